@@ -1,0 +1,1 @@
+"""Measures a dataset, then judges it from the measurements alone."""

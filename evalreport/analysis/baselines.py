@@ -1,0 +1,117 @@
+"""What doing nothing scores: deterministic dummies, fitted on the training labels or else on the truth."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalreport.analysis.scorer import Estimates, Scorer
+from evalreport.errors import EvalReportError, quoted
+from evalreport.formatting import number
+from evalreport.interpret.dataset import Dataset
+from evalreport.metrics.catalog import CATALOG, COUNTS
+from evalreport.metrics.counts import Counts, Stakes
+from evalreport.metrics.estimate import Estimate, estimate, point
+from evalreport.metrics.quantiles import Quantiles
+from evalreport.metrics.run import Run
+from evalreport.rows import Array, Prediction, Sample, code_type
+from evalreport.work import side_by_side, threads_for
+
+
+@dataclass(frozen=True)
+class Dummy:
+    name: str
+    description: str
+    estimates: Estimates
+    run: Run | None  # a random guess has expected counts, but no rows
+
+    def paired(self, scorer: Scorer, key: str) -> Estimate:
+        """With each row's influence where there are rows, so that a comparison with it is paired."""
+        return estimate(scorer.metrics[key], self.run, scorer.level) if self.run else self.estimates[key]
+
+
+def class_dummies(dataset: Dataset, scorer: Scorer, stakes: Stakes, constant: str | None) -> list[Dummy]:
+    assert dataset.classes
+    sample = dataset.reference.cohort.sample
+    fitted = dataset.train or sample
+    if fitted.class_count > sample.class_count:
+        sample = replace(sample, class_count=fitted.class_count)
+    shares = fitted.class_weights / fitted.weight
+    names = [*map(quoted, dataset.classes.names), *["a class of the training rows"] * len(shares)]
+    commonest = int(shares.argmax())
+    has_scores = any(run.prediction.scores is not None for run in dataset.runs)
+
+    def always(name: str, description: str, label: int, probabilities: Array | None = None) -> Dummy:
+        def run_on(rows: Sample) -> Run:
+            labels = np.broadcast_to(np.array(label, code_type(len(shares))), len(rows))
+            if probabilities is None:
+                return Run(rows, Prediction(labels), stakes)
+            if dataset.task == "binary":
+                return Run(rows, Prediction(labels, np.broadcast_to(shares[1], len(rows)), True), stakes)
+            scores = np.broadcast_to(probabilities[:, None], (len(shares), len(rows)))
+            return Run(rows, Prediction(labels, scores, True, confidence=scores[label]), stakes)
+
+        # It treats all rows of a class alike, so one weighted row for each class stands for them.
+        present = np.flatnonzero(sample.class_rows)
+        summed, whole = run_on(Sample(present, len(shares), sample.class_weights[present])), run_on(sample)
+        estimates = {
+            key: estimate(metric, summed if metric in CATALOG else whole, None)
+            for key, metric in scorer.metrics.items()
+        }
+        return Dummy(name, description, estimates, whole)
+
+    def guessing(name: str, description: str, chances: Array) -> Dummy:
+        counts = Counts.of_guessing(sample.class_weights, chances, stakes)
+        estimates = {
+            key: point(metric, metric.formula(counts))
+            if metric.family is COUNTS
+            else Estimate(None, "it has only counts")
+            for key, metric in scorer.metrics.items()
+        }
+        return Dummy(name, description, estimates, None)
+
+    dummies = [
+        always("most_frequent", f"always says {names[commonest]}", commonest),
+        guessing("stratified", "guesses by the classes' shares", shares),
+        guessing("uniform", "guesses every class equally often", (shares > 0) / np.count_nonzero(shares)),
+        # Scores for thousands of classes would be costly, and no run could be compared with them.
+        always(
+            "prior",
+            "gives every row the classes' shares",
+            commonest,
+            shares if has_scores or len(shares) <= 100 else None,
+        ),
+    ]
+    if constant is not None or dataset.task == "binary":
+        label = 1 if constant is None else dataset.classes.position_of(constant, "--constant")
+        dummies.append(always("constant", f"always says {names[label]}", label))
+    return dummies
+
+
+def regression_dummies(dataset: Dataset, scorer: Scorer, stakes: Stakes, constant: str | None) -> list[Dummy]:
+    sample = dataset.reference.cohort.sample
+    fitted = dataset.train or sample
+    guesses = {"mean": fitted.mean(fitted.truth), "median": Quantiles(fitted, fitted.truth).at(0.5)}
+    if constant is not None:
+        try:
+            guesses["constant"] = float(constant)
+        except ValueError:
+            raise EvalReportError(f"--constant takes a number for regression, not {quoted(constant)}.") from None
+
+    def always(name: str) -> Dummy:
+        run = Run(sample, Prediction(np.broadcast_to(guesses[name], len(sample))))
+        estimates = scorer.estimates(replace(run), with_interval=())  # on a copy, which takes its errors with it
+        return Dummy(name, f"always says {number(guesses[name], unitless=False)}", estimates, run)
+
+    return side_by_side(always, guesses, threads_for(len(sample)))
+
+
+def best_dummy(dummies: list[Dummy], scorer: Scorer, key: str) -> Dummy | None:
+    """Of those that tie but for rounding, the first."""
+    metric = scorer.metrics[key]
+    values: Mapping[int, float | None] = {at: dummy.estimates[key].value for at, dummy in enumerate(dummies)}
+    merits = {at: metric.merit(value) for at, value in values.items() if value is not None}
+    best = max(merits.values(), default=0.0)
+    return next(
+        (dummies[at] for at, merit in merits.items() if merit >= best - 1e-12 * max(abs(best), metric.is_bounded)), None
+    )

@@ -1,0 +1,40 @@
+"""Whether probabilities mean what they say."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from evalreport.metrics.bins import BINS
+from evalreport.metrics.estimate import wilson
+from evalreport.metrics.run import Run
+from evalreport.results import CalibrationBin
+
+MOST_BINS = 10
+EXPECTED_PER_BIN = 8
+
+
+def calibration_of(run: Run, level: float) -> list[CalibrationBin]:
+    """Each bin expects equally many of the rarer outcome, so the high scores of a rare class get bins of their own.
+
+    The edges depend on the probabilities alone. Chosen by the outcomes, they would bias what is observed.
+    """
+    if not run.has("probabilities") and not run.has("confidence"):
+        return []
+    bins, sample = run.bins, run.sample
+    weights = bins.successes + bins.failures
+    expected = np.cumsum(min(bins.score_sums, (weights - bins.score_sums).clip(0), key=np.sum))
+    count = int(np.clip(expected[-1] / sample.weight * sample.support / EXPECTED_PER_BIN, 3, MOST_BINS))
+    inner = np.searchsorted(expected, expected[-1] * np.arange(1, count) / count) + 1
+    # The far end holds few expected cases but may hold many real ones, if the model is too sure.
+    far = {BINS // 100} if expected[-1] == np.cumsum(bins.score_sums)[-1] else {BINS - BINS // 100}
+    found = []
+    for start, end in pairwise(sorted({0, *inner.clip(max=BINS).tolist(), *far, BINS})):
+        if weight := float(weights[start:end].sum()):
+            is_plain = sample.weights is None and sample.groups is None
+            support = weight if is_plain else sample.support_of((bins.of_row >= start) & (bins.of_row < end))
+            observed = min(float(bins.successes[start:end].sum()) / weight, 1.0)
+            predicted = float(bins.score_sums[start:end].sum()) / weight
+            found.append(
+                CalibrationBin(predicted, observed, *wilson(observed, support, level), weight / sample.weight, support)
+            )
+    return found

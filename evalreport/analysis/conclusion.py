@@ -1,0 +1,102 @@
+"""The verdict in plain sentences: which run, whether its lead is more than noise, and whether it beats a dummy."""
+
+from evalreport.formatting import count, counted, in_sentence, number, series, with_interval
+from evalreport.results import Comparison, Conclusion, Results, find
+
+
+def conclusion_of(results: Results) -> Conclusion:
+    leader, key = results.leader, results.primary_metric
+    definition = results.definitions[key]
+    metric, value = in_sentence(definition), leader.metrics[key]
+    if value.value is None:
+        return Conclusion(
+            f"These rows give no {metric}", [f"It is undefined: {value.reason}. Choose another with --metric."]
+        )
+
+    shown = with_interval(value, definition.unitless)
+    is_tied = any(each.difference == 0 for each in results.leader_comparisons)
+    first = f"{leader.name} scores {shown} in {metric}."
+    if results.leader_comparisons:
+        first = f"{leader.name} {'shares' if is_tied else 'has'} the best {metric}, {shown}."
+    rivals = _rivals(results)
+    baseline = find(results.baseline_comparisons, leader.name, key)
+    sentences = [first, _against_others(results, rivals), _against_baseline(results, baseline)]
+    if apart := [run.name for run in results.runs if not run.comparable]:
+        sentences.append(f"{series(apart)} cannot be compared, being tested on other rows.")
+    return Conclusion(_headline(results, rivals, baseline), [sentence for sentence in sentences if sentence])
+
+
+def _rivals(results: Results) -> dict[str, str]:
+    """The leader's verdict against each other run. Against the reference it is the one that the scorecard shows."""
+    rivals: dict[str, str] = {each.reference: each.verdict for each in results.leader_comparisons}
+    if chosen := find(results.comparisons, results.leader.name, results.primary_metric):
+        rivals[results.reference] = chosen.verdict
+    elif results.leader.name == results.reference:
+        behind = (each for each in results.comparisons if each.metric == results.primary_metric)
+        rivals |= {each.run: "better" for each in behind if each.verdict == "worse"}
+    return rivals
+
+
+def _headline(results: Results, rivals: dict[str, str], baseline: Comparison | None) -> str:
+    name = results.leader.name
+    if baseline and baseline.verdict in ("worse", "inconclusive"):
+        if rivals and not any(
+            each.verdict == "better" for each in results.baseline_comparisons if each.metric == baseline.metric
+        ):
+            return "No run is shown to beat doing nothing"
+        return f"{name} is {'worse than' if baseline.verdict == 'worse' else 'not shown to beat'} doing nothing"
+    if not rivals:
+        return (
+            f"{name} beats doing nothing"
+            if baseline and baseline.verdict == "better"
+            else f"{name} is scored, but not tested"
+        )
+    if close := [other for other, verdict in rivals.items() if verdict == "inconclusive"]:
+        return f"{name} leads, but cannot be told from {series(close, 2, 'or')}"
+    if all(verdict == "better" for verdict in rivals.values()):
+        return f"{name} is best, by more than noise"
+    return f"{name} leads, but its lead is untested"
+
+
+def _against_others(results: Results, rivals: dict[str, str]) -> str:
+    if not rivals:
+        return ""
+    leader, definition = results.leader, results.definitions[results.primary_metric]
+    others = {name: verdict for name, verdict in rivals.items() if name != results.reference}
+    clauses = []
+    gap = find(results.comparisons, leader.name, results.primary_metric)
+    if gap and gap.difference is not None:
+        side = "above" if gap.difference >= 0 else "below"
+        noise = {"better": "and more than noise", "untested": "and cannot be tested"}.get(
+            gap.verdict, "which may be noise"
+        )
+        clauses.append(
+            f"That is {number(abs(gap.difference), definition.unitless)} {side} {results.reference}, the reference, {noise}"
+        )
+    if close := [name for name, verdict in others.items() if verdict == "inconclusive"]:
+        clauses.append(f"it cannot be told from {series(close, 5, 'or')} on these {_evidence(results)}")
+    elif beaten := [name for name, verdict in others.items() if verdict == "better"]:
+        clauses.append(f"it is ahead of {series(beaten, 3)} by more than noise")
+    if leader.name == results.reference:
+        clauses.insert(0, "It is the reference")
+    sentence = "; ".join(clauses)
+    return sentence and f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _evidence(results: Results) -> str:
+    if results.positive_label is None:
+        return counted(results.leader.rows, "row")
+    return f"{count(results.leader.rows)} rows, {count(results.class_rows.get(results.positive_label, 0))} of them positive"
+
+
+def _against_baseline(results: Results, comparison: Comparison | None) -> str:
+    if comparison is None:
+        return ""
+    baseline, definition = results.baseline(comparison.reference), results.definitions[comparison.metric]
+    value = number(baseline.metrics[comparison.metric].value, definition.unitless)
+    relation = {
+        "better": "",
+        "worse": ", which is better",
+        "inconclusive": f", and {results.leader.name} cannot be told from that",
+    }.get(comparison.verdict, "; the difference cannot be tested")
+    return f"The best dummy, which {baseline.description}, scores {value}{relation}."

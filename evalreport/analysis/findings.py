@@ -1,0 +1,295 @@
+"""What a reader should know, judged from the measurements alone. A finding's code is its function's name."""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple, get_args
+
+from evalreport.formatting import count, counted, in_sentence, number, percent, series, span, with_interval
+from evalreport.metrics.estimate import wilson
+from evalreport.results import Finding, Results, Run, Severity, find
+
+Seen = Iterator[tuple[Run | None, str]]  # the run, if it concerns just one, and what was seen
+
+SKEWED_BELOW = 0.2  # the rarest class's share, as a part of an even share
+FEW = 25
+
+
+class Check(NamedTuple):
+    severity: Severity
+    advice: str
+    look: Callable[[Results], Seen]
+
+
+CHECKS: dict[str, Check] = {}
+
+
+def finding(severity: Severity, advice: str) -> Callable[[Callable[[Results], Seen]], None]:
+    def register(look: Callable[[Results], Seen]) -> None:
+        CHECKS[look.__name__] = Check(severity, advice, look)
+
+    return register
+
+
+def findings_of(results: Results, ignored: Collection[str]) -> list[Finding]:
+    found = [
+        Finding(code, check.severity, run.name if run else None, message, check.advice)
+        for code, check in CHECKS.items()
+        if code not in ignored
+        for run, message in check.look(results)
+    ]
+    return sorted(found, key=lambda each: get_args(Severity).index(each.severity))
+
+
+def _value(run: Run, key: str) -> float | None:
+    return run.metrics[key].value if key in run.metrics else None
+
+
+def _is_skewed(results: Results) -> bool:
+    shares = results.class_shares.values()
+    return bool(shares) and min(shares) * len(shares) <= SKEWED_BELOW + 1e-9
+
+
+@finding("critical", "Do not ship it on this evidence: improve the model, or test it on more rows.")
+def no_better_than_baseline(results: Results) -> Seen:
+    key = results.primary_metric
+    definition = results.definitions[key]
+    for run in results.runs:
+        comparison = find(results.baseline_comparisons, run.name, key)
+        if comparison and comparison.verdict != "better" and comparison.difference is not None:
+            ahead = comparison.difference > 0 if definition.direction == "higher" else comparison.difference < 0
+            if comparison.verdict == "untested" and ahead:
+                continue
+            baseline = results.baseline(comparison.reference)
+            relation = "is worse than" if comparison.verdict == "worse" else "is not shown to beat"
+            yield run, (
+                f"{run.name} {relation} a dummy that {baseline.description}: {in_sentence(definition)} "
+                f"{with_interval(run.metrics[key], definition.unitless)} against "
+                f"{number(baseline.metrics[key].value, definition.unitless)}."
+            )  # fmt: skip
+
+
+@finding("critical", "Check the threshold and the training; as it is, the model decides nothing.")
+def constant_prediction(results: Results) -> Seen:
+    for run in results.runs:
+        if run.is_constant and run.rows > 1 and len(results.class_shares) != 1:
+            yield run, f"{run.name} predicts the same for all {count(run.rows)} rows."
+
+
+@finding("critical", "If the score belongs to the other class, say so with --score-of. It was not flipped.")
+def inverted_scores(results: Results) -> Seen:
+    for run in results.runs:
+        auc = run.metrics.get("roc_auc")
+        if auc and auc.high is not None and auc.high < 0.5:
+            yield run, f"{run.name} ranks backwards: its ROC AUC is {with_interval(auc)}, and guessing gets 0.5."
+
+
+@finding("critical", "Score all runs on one test set, or keep the ids they share with --common-rows.")
+def different_rows(results: Results) -> Seen:
+    reference = results.run(results.reference)
+    for run in results.runs:
+        if not run.comparable:
+            yield run, (
+                f"{run.name} was tested on other rows ({count(run.rows)}) than {reference.name} "
+                f"({count(reference.rows)}), so it is neither compared nor ranked."
+            )  # fmt: skip
+
+
+@finding("warning", "Check that the truth did not leak into the features, and that these rows were not trained on.")
+def too_good(results: Results) -> Seen:
+    for run in results.runs:
+        for key in ("roc_auc", "mcc", "r2"):
+            value = _value(run, key)
+            if (
+                value is not None
+                and value >= 0.999
+                and run.rows >= 50
+                and run.metrics[key].low is not None
+                and not run.metrics[key].rough
+            ):
+                yield run, f"{run.name} is all but perfect: {results.definitions[key].title} {number(value)}."
+                break
+
+
+@finding("warning", "Judge these runs by the primary metric, not by accuracy.")
+def accuracy_misleading(results: Results) -> Seen:
+    scored = {
+        run.name: value for run in results.runs if run.comparable and (value := _value(run, "accuracy")) is not None
+    }
+    if not scored or len(results.class_shares) < 2:
+        return
+    majority = results.baseline("most_frequent")
+    guess = majority.metrics["accuracy"].value or 0.0
+    for name, accuracy in scored.items():
+        if accuracy <= guess + 1e-12:
+            yield results.run(name), (
+                f"{name} has {percent(accuracy)} accuracy, but a dummy that {majority.description} gets {percent(guess)}."
+            )  # fmt: skip
+    best, leader = max(scored, key=scored.__getitem__), results.leader.name
+    behind = next((each for each in results.leader_comparisons if each.reference == best), None)
+    if behind and scored[best] > scored.get(leader, 1) and (behind.verdict == "better" or _is_skewed(results)):
+        definition = results.definitions[results.primary_metric]
+        values = [
+            number(_value(results.run(name), results.primary_metric), definition.unitless) for name in (best, leader)
+        ]
+        yield results.run(best), (
+            f"{best} has the best accuracy, {number(scored[best])}, but its {in_sentence(definition)} is {values[0]} "
+            f"against {values[1]} for {leader}."
+        )  # fmt: skip
+
+
+@finding("warning", "Look at those rows, and consider more training data or features for them.")
+def weak_slice(results: Results) -> Seen:
+    for run in results.runs:
+        weak = [
+            f"{column} {name} ({in_sentence(definition)} {number(part.metrics[key].value, definition.unitless)}, against "
+            f"{number(overall, definition.unitless)} overall)"
+            for column, parts in run.slices.items()
+            for name, part in parts.items()
+            for key, overall in list(part.weak.items())[:1]
+            for definition in [results.definitions[key]]
+        ]
+        if weak:
+            yield run, f"{run.name} is weak in {series(weak)}."
+
+
+@finding("warning", "Decide whether the overall result is worth the loss there.")
+def worse_in_slice(results: Results) -> Seen:
+    key = results.primary_metric
+    definition = results.definitions[key]
+    for run in results.runs:
+        overall = find(results.comparisons, run.name, key)
+        worse = [
+            f"{column} {name} ({number(each.difference, definition.unitless, signed=True)})"
+            for column, parts in run.slices.items()
+            for name, part in parts.items()
+            if (each := find(part.comparisons, run.name, key)) and each.verdict == "worse"
+        ]
+        if worse and overall and overall.verdict != "worse":
+            yield run, f"{run.name} has a worse {in_sentence(definition)} than {results.reference} in {series(worse)}."
+
+
+@finding("warning", "Use that threshold; --threshold shows its counts.")
+def poor_threshold(results: Results) -> Seen:
+    for run in results.runs:
+        point = run.thresholds.points[0] if run.thresholds else None
+        gain = point and point.target is None and point.against_current
+        if (
+            point
+            and point.tuned
+            and gain
+            and gain.verdict == "better"
+            and (now := _value(run, gain.metric)) is not None
+        ):
+            definition, tuned = results.definitions[gain.metric], point.cross_fitted[gain.metric].value
+            if abs(gain.difference or 0) >= (0.03 if definition.unitless else 0.1 * now):
+                yield run, (
+                    f"{run.name} has {in_sentence(definition)} {number(now, definition.unitless)}, but would get about "
+                    f"{number(tuned, definition.unitless)} at threshold {point.tuned.threshold}."
+                )  # fmt: skip
+
+
+@finding(
+    "warning", "Recalibrate on held-out rows before anyone reads these scores as chances. Ranking is not affected."
+)
+def miscalibrated(results: Results) -> Seen:
+    for run in results.runs:
+        strict = 1 - 0.01 / max(len(run.calibration), 1)
+        # How far each bin's probability lies outside anything that noise could explain.
+        excess = [
+            each.share * max(low - each.predicted, each.predicted - high, 0)
+            for each in run.calibration
+            for low, high in [wilson(each.observed, each.support, strict)]
+        ]
+        happened = sum(each.share * each.observed for each in run.calibration)
+        at_stake = min(happened, 1 - happened) if results.positive_label is not None else 0.5
+        if at_stake > 0 and sum(excess) > 0.05 * at_stake:
+            worst = run.calibration[excess.index(max(excess))]
+            yield (
+                run,
+                f"Where {run.name} says {percent(worst.predicted)}, it happens {percent(worst.observed)} of the time.",
+            )
+
+
+@finding("warning", "Check the labels and the training data of these classes. In averages their precision counts as 0.")
+def class_never_predicted(results: Results) -> Seen:
+    for run in results.runs:
+        if run.never_predicted and not run.is_constant:
+            missed = len(run.never_predicted)
+            yield (
+                run,
+                f"{run.name} never predicts {counted(missed, 'class', 'classes')}: {series(run.never_predicted)}.",
+            )
+
+
+@finding("warning", "Check for a misspelt label. Such predictions count as wrong, and averages leave the class out.")
+def unknown_label(results: Results) -> Seen:
+    for run in results.runs:
+        if run.unknown_labels and results.positive_label is None:
+            yield run, f"{run.name} predicts {series(run.unknown_labels)}, which the truth never holds."
+
+
+@finding("warning", "Check why. If those rows are not like the rest, the scores are too kind or too harsh.")
+def rows_dropped(results: Results) -> Seen:
+    for run in results.runs:
+        causes = {"without a truth": run.rows_without_truth, "that not every run predicts": run.rows_without_prediction}
+        if dropped := [f"{counted(rows, 'row')} {cause}" for cause, rows in causes.items() if rows]:
+            yield run, f"{run.name} is scored on {counted(run.rows, 'row')}, leaving out {series(dropped)}."
+
+
+@finding("warning", "Check that the same predictions were not given twice.")
+def identical_runs(results: Results) -> Seen:
+    for run in results.runs:
+        if run.identical_to is not None:
+            yield run, f"{run.name} and {run.identical_to} have the same predictions on every row."
+
+
+@finding("warning", "Collect more such rows. Until then intervals are rough, and real differences go unnoticed.")
+def few_positives(results: Results) -> Seen:
+    if results.positive_label is not None:
+        (negative,) = {*results.class_rows} - {results.positive_label} or {"negative"}
+        label = min((results.positive_label, negative), key=lambda label: results.class_rows.get(label, 0))
+        if (rows := results.class_rows.get(label, 0)) < FEW:
+            yield None, f"The test set holds {'only ' * bool(rows)}{counted(rows, 'row')} of class {label}."
+
+
+@finding("warning", "Correct the offset, or check whether the data has shifted since training.")
+def biased_errors(results: Results) -> Seen:
+    for run in results.runs:
+        bias, rmse = run.metrics.get("bias"), _value(run, "rmse")
+        if not bias or not bias.value or not rmse or run.rows < 10:
+            continue
+        # Half as wide again as the interval, since every run of every report is looked at.
+        noise = 0 if bias.low is None else 1.5 * (bias.value - bias.low)
+        if abs(bias.value) > max(noise, 0.1 * rmse):
+            ends = f" (bias {span(bias.low, bias.high, False, signed=True)})" if bias.low is not None else ""
+            yield (
+                run,
+                f"{run.name} predicts {number(abs(bias.value), False)} too {'high' if bias.value > 0 else 'low'} on average{ends}.",
+            )
+
+
+@finding("warning", "Look at the largest errors. Prefer --metric mae: RMSE and R² are unsteady here.")
+def heavy_tails(results: Results) -> Seen:
+    for run in results.runs:
+        if run.rows >= 50 and run.tail_share is not None and run.tail_share > 0.3:
+            worst = counted(max(run.rows // 100, 1), "row")
+            yield run, f"{percent(run.tail_share)} of the squared error of {run.name} comes from its worst {worst}."
+
+
+@finding("note", "If the rarer class is the one to find, name it with --positive.")
+def positive_is_majority(results: Results) -> Seen:
+    if results.positive_label is not None and (share := results.class_shares.get(results.positive_label, 0)) > 0.6:
+        yield None, (
+            f"{percent(share)} of the rows are {results.positive_label}, the positive class, so even a dummy gets a high "
+            "F1 and average precision."
+        )  # fmt: skip
+
+
+@finding("note", "Read every score beside its baseline.")
+def skewed_classes(results: Results) -> Seen:
+    if _is_skewed(results):
+        shares = results.class_shares
+        rarest, commonest = min(shares, key=shares.__getitem__), max(shares, key=shares.__getitem__)
+        yield None, (
+            f"Only {percent(shares[rarest])} of the rows are {rarest}. Always saying {commonest} gets "
+            f"{percent(shares[commonest])} accuracy."
+        )  # fmt: skip

@@ -1,0 +1,133 @@
+"""The gate: `--require` rules, and whether the candidate meets them."""
+
+import operator
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
+
+from evalreport.errors import EvalReportError, nearest, quoted, unknown
+from evalreport.formatting import apart, counted, number, p_value, series, span
+from evalreport.results import Comparison, Definition, Metrics, Results, RuleOutcome, Run, find
+
+_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_RULE = re.compile(
+    rf"\s*(?P<metric>\w+)(?:\.(?P<end>\w+))?\s*(?P<sign>[<>]=?)\s*"
+    rf"(?:(?P<bound>[+-]?{_NUMBER})|(?P<against>[a-zA-Z]+)\s*(?P<margin>[+-]\s*{_NUMBER})?)(?:\s+per\s+(?P<per>.+?))?\s*"
+)
+_SIGNS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+_FORMS = "Rules look like 'recall>=0.8', 'recall.low>=0.7', 'f1>reference', 'f1>=reference-0.01', 'f1>baseline' or 'recall>=0.5 per region'."
+
+
+@dataclass(frozen=True)
+class Rule:
+    text: str
+    metric: str
+    end: str  # "value", "low" or "high"
+    sign: str
+    against: str | None  # "reference" or "baseline"
+    bound: float  # or, against another, the margin
+    per: str | None
+
+    @classmethod
+    def parse(cls, text: str, keys: Collection[str]) -> Self:
+        def refuse(problem: str) -> EvalReportError:
+            return EvalReportError(f"--require {quoted(text)}: {problem}")
+
+        match = _RULE.fullmatch(text)
+        if not match:
+            raise refuse(f"this is not a rule. {_FORMS} Quote it, or the shell takes > for a redirection.")
+        if match["metric"] not in keys:
+            raise unknown(f"--require {quoted(text)}: there is no metric", match["metric"], keys)
+        for word, choices in ((match["end"], ("low", "high")), (match["against"], ("reference", "baseline"))):
+            if word not in (None, *choices):
+                raise refuse(f"{quoted(word)} is neither {' nor '.join(choices)}.{nearest(word, choices)}")
+        if match["against"] and match["end"]:
+            raise refuse(f"a comparison already uses the interval of the difference. Leave out .{match['end']}.")
+        if match["against"] == "baseline" and match["per"]:
+            raise refuse("baselines are not sliced. Compare each slice with a number or with the reference.")
+        bound = float(match["bound"] or re.sub(r"\s", "", match["margin"] or "0"))
+        return cls(
+            text.strip(), match["metric"], match["end"] or "value", match["sign"], match["against"], bound, match["per"]
+        )
+
+
+def outcome(rule: Rule, results: Results) -> RuleOutcome:
+    if results.candidate is None:
+        raise EvalReportError("--require judges one run. With more than two, name it with --candidate.")
+    if rule.against == "reference" and results.candidate == results.reference:
+        raise EvalReportError(
+            f"--require {quoted(rule.text)} needs two runs, but {quoted(results.candidate)} is both the candidate and "
+            "the reference. Add the run to compare with, or choose with --reference and --candidate."
+        )
+    run, definition = results.run(results.candidate), results.definitions[rule.metric]
+    if rule.against and rule.sign.startswith("<") and definition.direction == "higher":
+        raise EvalReportError(f"--require {quoted(rule.text)} asks for a worse model. Use > for 'better than'.")
+    if rule.against and not run.comparable:
+        return RuleOutcome(rule.text, False, f"{run.name} is on other rows than {results.reference}: not comparable.")
+    if rule.per:
+        return _per_slice(rule, run, results)
+    comparisons = results.baseline_comparisons if rule.against == "baseline" else results.comparisons
+    comparison = find(comparisons, run.name, rule.metric)
+    other = results.run(results.reference).metrics
+    if rule.against == "baseline" and comparison:
+        other = results.baseline(comparison.reference).metrics
+    passed, seen = _check(rule, definition, run.metrics, comparison, other)
+    return RuleOutcome(rule.text, passed, f"{run.name}: {seen}.")
+
+
+def _per_slice(rule: Rule, run: Run, results: Results) -> RuleOutcome:
+    assert rule.per
+    failures, skipped, slices = [], [], run.slices[rule.per]
+    for name, part in slices.items():
+        if rule.metric in part.impossible:
+            skipped.append(name)
+            continue
+        other = results.run(results.reference).slices[rule.per][name].metrics if rule.against else {}
+        comparison = find(part.comparisons, run.name, rule.metric)
+        passed, seen = _check(rule, results.definitions[rule.metric], part.metrics, comparison, other)
+        if not passed:
+            failures.append(f"in {name}, {seen}")
+    judged = len(slices) - len(skipped)
+    message = f"{run.name}: holds in {judged - len(failures)} of {counted(judged, 'slice')}"
+    message += "".join(f"; {failure}" for failure in failures[:5]) + "; and so on" * (len(failures) > 5) + "."
+    if skipped:
+        message += f" Not judged, since {rule.metric} cannot exist there: {series(skipped, 10)}."
+    return RuleOutcome(rule.text, judged > 0 and not failures, message)
+
+
+def _check(
+    rule: Rule, definition: Definition, metrics: Metrics, comparison: Comparison | None, other: Metrics
+) -> tuple[bool, str]:
+    """Whether the rule holds, and what was seen."""
+    measured, unitless = metrics[rule.metric], definition.unitless
+    value = getattr(measured, rule.end)
+    name = rule.metric if rule.end == "value" else f"{rule.metric}.{rule.end}"
+    if value is None:
+        return False, f"{name} is undefined ({measured.reason})"
+    if not rule.against:
+        # 4 of 5 is 0.8, though the arithmetic may land one bit beside it.
+        value = rule.bound if abs(value - rule.bound) <= 1e-14 * abs(rule.bound) else value
+        return _SIGNS[rule.sign](
+            value, rule.bound
+        ), f"{name} is {apart(value, rule.bound, unitless)[0]}, and needs {rule.sign} {rule.bound:g}"
+    if comparison is None:
+        return False, f"{name} is {number(value, unitless)}, and no baseline has a value to compare it with"
+
+    seen = f"{name} is {number(value, unitless)} against {number(other[rule.metric].value, unitless)} for {comparison.reference}"
+    if comparison.low is None or comparison.high is None:
+        return False, f"{seen}; the difference is untested ({measured.reason or other[rule.metric].reason})"
+    seen += f"; the difference lies in {span(comparison.low, comparison.high, unitless, signed=True)}"
+    if rule.sign in "<>" and not rule.bound:
+        return comparison.verdict == "better", f"{seen} ({comparison.verdict}, p {p_value(comparison.p_value)})"
+    least_gain = {
+        "higher": comparison.low,
+        "lower": -comparison.high,
+        "zero": -max(abs(comparison.low), abs(comparison.high)),
+    }[definition.direction]
+    needed = rule.bound if rule.sign.startswith(">") else -rule.bound
+    passed = least_gain >= needed or (needed <= 0 and comparison.verdict == "better")
+    return (
+        passed,
+        f"{seen}, which {'rules out' if passed else 'allows'} {'a gain below' if needed > 0 else 'a loss above'} {abs(needed):g}",
+    )

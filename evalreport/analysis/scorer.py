@@ -1,0 +1,55 @@
+"""Scoring and comparing, the same way for a run, a baseline, a class, a slice and a fold."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from evalreport.metrics.estimate import Estimate, estimate
+from evalreport.metrics.metric import AnyMetric
+from evalreport.metrics.paired import Difference, difference, holm, verdict
+from evalreport.metrics.run import Run
+from evalreport.results import Comparison, Metrics, Value
+
+Estimates = Mapping[str, Estimate]
+
+
+class Test(NamedTuple):
+    """A difference before it is adjusted for the others."""
+
+    run: str
+    other: str
+    values: tuple[float | None, float | None]
+    difference: Difference
+
+
+@dataclass(frozen=True)
+class Scorer:
+    metrics: Mapping[str, AnyMetric]
+    level: float
+
+    def estimates(self, run: Run, keys: Iterable[str] = (), with_interval: Collection[str] | None = None) -> Estimates:
+        """By default every metric, each with its interval."""
+        return {
+            key: estimate(self.metrics[key], run, self.level if with_interval is None or key in with_interval else None)
+            for key in keys or self.metrics
+        }
+
+    def test(self, key: str, run: tuple[str, Estimate], other: tuple[str, Estimate]) -> Test:
+        found = difference(self.metrics[key], run[1], other[1], self.level)
+        return Test(run[0], other[0], (run[1].value, other[1].value), found)
+
+    def judge(self, key: str, tests: Sequence[Test], family: int = 0) -> list[Comparison]:
+        """Verdicts on tests that were made together."""
+        adjusted = holm([test.difference.p_value for test in tests], family)
+        return [
+            Comparison(test.run, test.other, key, test.difference.value, test.difference.low, test.difference.high,
+                       p_value, verdict(self.metrics[key], *test.values, p_value, self.level))
+            for test, p_value in zip(tests, adjusted, strict=True)
+        ]  # fmt: skip
+
+
+def as_metrics(estimates: Estimates) -> Metrics:
+    return {
+        key: Value(each.value, *(each.interval or (None, None)), reason=each.reason, rough=each.is_rough)
+        for key, each in estimates.items()
+    }

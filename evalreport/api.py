@@ -1,0 +1,91 @@
+"""The Python interface. It only wires the steps together."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from evalreport.analysis.analyse import analyse, checked_rules
+from evalreport.errors import EvalReportError
+from evalreport.gather import Gatherer, is_path
+from evalreport.interpret.build import build_dataset
+from evalreport.options import DELIVERY, Options, flag_of, parse_options
+from evalreport.prediction_table import predictions
+from evalreport.report import Report
+from evalreport.sources.files import is_saved_report
+from evalreport.stored import read_results
+from evalreport.tracking.addresses import redact
+
+__all__ = ["Report", "evaluate", "load", "log_predictions", "predictions"]
+
+
+def evaluate(*sources: Any, **options: Any) -> Report:
+    """Score and compare runs.
+
+    A source is a path, an MLflow address, a table, or a mapping of names to any of those. Options are those of the
+    command, with underscores for dashes and lists for what is repeatable.
+    """
+    parsed = parse_options(options)
+    report = build_report(sources, parsed)
+    report.deliver()
+    return report
+
+
+def load(path: str | os.PathLike[str], **options: Any) -> Report:
+    """Open a saved report. Options may retitle or restyle it."""
+    return _saved(Path(path), parse_options(options))
+
+
+def log_predictions(
+    y_true: Any, y_pred: Any = None, y_score: Any = None, *, classes: Any = None,
+    artifact_file: str = "predictions.parquet", run_id: str | None = None, **columns: Any,
+) -> None:  # fmt: skip
+    """Log the table of `predictions` to the active MLflow run, or to `run_id`, exact to the bit."""
+    from evalreport.tracking.publish import log_table
+
+    log_table(predictions(y_true, y_pred, y_score, classes=classes, **columns), artifact_file, run_id)
+
+
+def build_report(sources: Sequence[Any], options: Options) -> Report:
+    if len(sources) == 1 and is_path(sources[0]) and not options.experiment and is_saved_report(Path(sources[0])):
+        return _saved(Path(sources[0]), options)
+    rules = checked_rules(options)
+    gated = [rule.per for rule in rules if rule.per]
+    options = replace(options, slice=tuple(dict.fromkeys([*options.slice, *gated])))
+    gathered = Gatherer(options)
+    labels, train = (None if given is None else gathered.one(given, name).table for name, given in
+                     (("labels", options.labels), ("train", options.train)))  # fmt: skip
+    dataset = build_dataset(gathered.runs(sources), labels, train, gated, options)
+    results = analyse(dataset, rules, options)
+    results = msgspec.structs.replace(results, skipped=[*gathered.skipped, *results.skipped], options=_shown(options))
+    return Report(results, options, gathered.paths, dataset.sliceable)
+
+
+def _saved(path: Path, options: Options) -> Report:
+    for name in options.given().keys() - DELIVERY:
+        raise EvalReportError(
+            f"{flag_of(name)} needs the predictions, but {path} is a saved report. Give those instead."
+        )
+    results = read_results(path)
+    results = msgspec.structs.replace(results, title=options.title or results.title, note=options.note or results.note)
+    return Report(results, options, [path])
+
+
+def _shown(options: Options) -> dict[str, str]:
+    """The options that shaped the numbers, without anything private."""
+
+    def text(name: str, value: Any) -> str:
+        if name in ("labels", "train"):
+            return Path(value).name if is_path(value) else "in memory"
+        if name == "threshold":
+            value = [f"{run}={cut}" if run else cut for run, cut in value]
+        elif isinstance(value, Mapping):
+            value = [f"{label}={shown}" for label, shown in value.items()]
+        if isinstance(value, list | tuple):
+            return ", ".join(str(getattr(each, "name", each)) for each in value)
+        return redact(str(value))
+
+    return {flag_of(name): text(name, value) for name, value in options.given().items() if name not in DELIVERY}

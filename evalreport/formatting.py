@@ -1,0 +1,79 @@
+"""Numbers and lists as people read them, in one place."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from evalreport.results import Count, Definition, Value
+
+ABSENT = "–"
+
+
+def printable(text: str) -> str:
+    """Without control characters, which could steer a terminal or break a file."""
+    return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
+
+
+def number(value: float | None, unitless: bool = True, signed: bool = False, extra: int = 0) -> str:
+    """Three decimals for a share, and more where those would fake a 0 or a 1. Otherwise about four digits."""
+    if value is None:
+        return ABSENT
+    size = abs(value)
+    if size >= 1e9 or 0 < size < 1e-5:
+        text = f"{size:.{2 + extra}e}"
+    elif size and (not unitless or size >= 10):
+        text = f"{size:,.{max((3 if size >= 1 else 2) - math.floor(math.log10(size)) + extra, 0)}f}"
+    else:
+        gap = min(size, abs(1 - size))
+        text = f"{size:.{extra + (3 if gap >= 5e-4 or gap < 1e-12 else math.ceil(-math.log10(gap)))}f}"
+    return ("−" if value < 0 else "+" if signed and value else "") + text
+
+
+def apart(first: float, second: float, unitless: bool = True) -> tuple[str, str]:
+    """With as many digits as it takes to show that they differ."""
+    texts = ((number(first, unitless, extra=extra), number(second, unitless, extra=extra)) for extra in range(14))
+    return next((pair for pair in texts if pair[0] != pair[1]), (number(first, unitless), number(second, unitless)))
+
+
+def span(low: float | None, high: float | None, unitless: bool = True, signed: bool = False) -> str:
+    return "" if low is None else f"{number(low, unitless, signed)} to {number(high, unitless, signed)}"
+
+
+def with_interval(value: Value, unitless: bool = True) -> str:
+    ends = span(value.low, value.high, unitless)
+    return number(value.value, unitless) + (f" ({'roughly ' * value.rough}{ends})" if ends else "")
+
+
+def percent(share: float) -> str:
+    gap = 100 * min(share, abs(1 - share))
+    decimals = 0 if gap >= 10 or gap < 1e-9 else 1 if gap >= 0.5 else 1 - math.floor(math.log10(gap))
+    return f"{100 * share:.{decimals}f}%"
+
+
+def p_value(value: float | None) -> str:
+    return ABSENT if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def count(value: Count) -> str:
+    return f"{value:,.0f}" if value == int(value) or value >= 100 else f"{value:.3g}"
+
+
+def counted(value: Count, noun: str, plural: str = "") -> str:
+    return f"{count(value)} {noun if value == 1 else plural or noun + 's'}"
+
+
+def series(items: Sequence[str], most: int = 4, joint: str = "and") -> str:
+    """As in "a, b and c"; past `most`, "a, b and 7 others"."""
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1:,} others"]
+    return f"{', '.join(items[:-1])} {joint} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def in_sentence(definition: Definition) -> str:
+    """A metric's title, without its capital unless it is an abbreviation or a name."""
+    first = definition.title.split()[0]
+    return (
+        definition.title[0].lower() + definition.title[1:]
+        if first.isalpha() and first.istitle() and first != "Brier"
+        else definition.title
+    )

@@ -1,0 +1,92 @@
+"""Sources of every kind to tables: files, folders, MLflow runs and data in memory."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from evalreport import limits
+from evalreport.errors import EvalReportError, NoPredictionsError
+from evalreport.interpret.build import header_test, prediction_test
+from evalreport.options import Options
+from evalreport.results import Source
+from evalreport.sources.files import Reader, folder_contents, parquet_parts
+from evalreport.sources.memory import is_table, read_memory
+from evalreport.sources.table import Loaded
+from evalreport.tracking.addresses import is_address
+from evalreport.work import side_by_side
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, os.PathLike) or (isinstance(source, str) and not is_address(source))
+
+
+class Gatherer:
+    """Turns sources into tables, and remembers what it read and what it passed over."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.reader = Reader(header_test(options), options.encoding, options.sheet)
+        self.paths = [Path(options.config)] if options.config else []
+        self.skipped: list[str] = []
+
+    def one(self, source: Any, name: str) -> Loaded:
+        if not is_path(source):
+            return Loaded(read_memory(name, source), name, Source("in memory"))
+        loaded = self.reader.read(Path(source))
+        self.paths += loaded.paths
+        return loaded
+
+    def runs(self, sources: Sequence[Any]) -> list[Loaded]:
+        wanted = [each for position, source in enumerate(sources, 1) for each in self._expanded(source, position)]
+        if len(wanted) > limits.RUNS:
+            raise EvalReportError(f"There are {len(wanted):,} sources; the limit is {limits.RUNS:,} runs.")
+        addresses = [source for _, source, _ in wanted if isinstance(source, str) and is_address(source)]
+        fetched: dict[str, Loaded] = {}
+        of_experiment: list[Loaded] = []
+        if addresses or self.options.experiment:
+            from evalreport.tracking.fetch import fetch
+
+            fetched, of_experiment, skipped = fetch(addresses, self.reader, prediction_test(self.options), self.options)
+            self.skipped += skipped
+
+        def load(each: tuple[str | None, Any, bool]) -> Loaded | None:
+            name, source, is_optional = each
+            try:
+                loaded = (
+                    fetched[source] if isinstance(source, str) and source in fetched else self.one(source, name or "")
+                )
+            except NoPredictionsError:
+                if not is_optional:
+                    raise
+                self.skipped.append(source.name)
+                return None
+            return replace(loaded, name=name or loaded.name, optional=is_optional)
+
+        tables = [*filter(None, side_by_side(load, wanted, stage="Opening")), *of_experiment]
+        if not tables:
+            raise EvalReportError(
+                "Nothing to evaluate. Give prediction files, a folder, runs:/ID or --experiment NAME."
+            )
+        self.skipped.sort()
+        return tables
+
+    def _expanded(self, source: Any, position: int) -> Iterator[tuple[str | None, Any, bool]]:
+        """Each table's name if it has one already, its source, and whether it was only found in a folder."""
+        if isinstance(source, list | tuple) and all(_is_named(each) for each in source):
+            for offset, each in enumerate(source):
+                yield from self._expanded(each, position + offset)
+        elif isinstance(source, Mapping) and all(map(_is_named, source.values())):
+            yield from ((str(name), each, False) for name, each in source.items())
+        elif is_path(source) and Path(source).is_dir() and not parquet_parts(Path(source)):
+            files, others = folder_contents(Path(source), self.paths)
+            self.skipped += [path.name for path in others]
+            yield from ((None, path, True) for path in files)
+        else:
+            yield None if isinstance(source, str | os.PathLike) else f"run {position}", source, False
+
+
+def _is_named(source: object) -> bool:
+    """A whole source, as opposed to one column's values."""
+    return isinstance(source, str | os.PathLike) or is_table(source)

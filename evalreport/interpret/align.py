@@ -1,0 +1,166 @@
+"""Which runs are on the same rows, put in the same order, and without the rows that some have no prediction for."""
+
+from dataclasses import dataclass, replace
+from functools import reduce
+
+import numpy as np
+
+from evalreport.errors import EvalReportError, quoted
+from evalreport.interpret import ids
+from evalreport.interpret.entries import Entry
+from evalreport.interpret.roles import spelled
+from evalreport.options import Options
+from evalreport.rows import Array
+from evalreport.sources.column import Column
+from evalreport.work import side_by_side, threads_for
+
+
+@dataclass(frozen=True)
+class Aligned:
+    entries: list[Entry]
+    cohorts: list[int]  # for each entry, the index of the first one on its rows
+    note: str | None
+
+
+def align(entries: list[Entry], options: Options) -> Aligned:
+    id_columns = _id_columns(entries, options)
+    keys = _row_keys(entries, id_columns, options)
+    if options.common_rows and len(entries) > 1:
+        entries, keys = _common_rows(entries, keys)
+
+    entries, cohorts = list(entries), []
+    for index, (entry, key) in enumerate(zip(entries, keys, strict=True)):
+        cohorts.append(index)
+        for head in dict.fromkeys(cohorts[:index]):
+            if matched := _in_order_of(entries[head], keys[head], entry, key):
+                entries[index], cohorts[index] = matched, head
+                break
+    how = f"by {quoted(id_columns[0].name)}" if id_columns[0] and all(id_columns) else "by row order"
+    note = f"Runs are aligned {how}." if len(set(cohorts)) < len(entries) else None
+    return Aligned(_without_missing(entries, cohorts, options.drop_missing), cohorts, note)
+
+
+def _id_columns(entries: list[Entry], options: Options) -> list[Column | None]:
+    tables = [entry.table for entry in entries]
+    if len({id(table) for table in tables}) > 1:
+        taken = [column.name for entry in entries for column in entry.columns]
+        if shared := ids.shared_ids(tables, options, taken):
+            return list(shared)
+    return [ids.declared_id(table, options) for table in tables]
+
+
+def _row_keys(entries: list[Entry], id_columns: list[Column | None], options: Options) -> list[Array | None]:
+    """For runs with ids: codes that do not repeat within a run, and are equal for the same row of two runs."""
+    having = [index for index, column in enumerate(id_columns) if column]
+    columns = [column for column in id_columns if column]
+    keys = ids.joint_codes(columns) if columns else []
+    repeats = False
+    for index, column, codes in zip(having, columns, keys, strict=True):
+        if (row := ids.repeated(codes)) is None:
+            continue
+        repeats, truth = True, entries[index].truth
+        if not (options.group or options.fold or options.run_column):
+            raise column.refuse(
+                row,
+                "is repeated. If its rows belong together, say how with --group, --fold or --run-column; if another "
+                "column names the rows, use --id",
+            )
+        if (row := truth.disagreement(truth.take(ids.positions(codes, codes)))) is not None:
+            raise column.refuse(row, f"has two different truths. If it names groups of rows, use --group {column.name}")
+    if repeats:
+        keys = _told_apart(keys, [entries[index] for index in having], options.fold)
+    by_index = dict(zip(having, keys, strict=True))
+    return [by_index.get(index) for index in range(len(entries))]
+
+
+def _told_apart(keys: list[Array], entries: list[Entry], fold: str | None) -> list[Array]:
+    """Rows of one id are told apart by their fold, and then by their order."""
+    names = [spelled(entry.table.names, fold) if fold else None for entry in entries]
+    folds = [entry.table[name] for entry, name in zip(entries, names, strict=True) if name]
+    if len(folds) == len(entries):
+        keys = _paired(keys, ids.joint_codes(folds))
+    return _paired(keys, [_occurrences(codes) for codes in keys])
+
+
+def _paired(first: list[Array], second: list[Array]) -> list[Array]:
+    left, right = np.concatenate(first).astype(np.int64), np.concatenate(second)
+    codes = np.unique(left * (int(right.max()) + 1) + right, return_inverse=True)[1]
+    return np.split(codes, np.cumsum([len(part) for part in first])[:-1])
+
+
+def _occurrences(codes: Array) -> Array:
+    order = np.argsort(codes, kind="stable")
+    occurrences = np.empty(len(codes), np.int64)
+    occurrences[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
+    return occurrences
+
+
+def _common_rows(entries: list[Entry], keys: list[Array | None]) -> tuple[list[Entry], list[Array | None]]:
+    known = [key for key in keys if key is not None]
+    if len(known) < len(keys):
+        without = next(entry for entry, key in zip(entries, keys, strict=True) if key is None)
+        raise EvalReportError(f"{without.table.origin.name} has no id column, which --common-rows needs. Use --id.")
+    is_common = np.bincount(np.concatenate(known)) == len(known)
+    if not is_common.any():
+        raise EvalReportError("No id occurs in every run, so --common-rows leaves nothing. Check --id.")
+    kept = [np.flatnonzero(is_common[key]) for key in known]
+    trimmed = [_dropping(entry, rows) for entry, rows in zip(entries, kept, strict=True)]
+    return trimmed, [key[rows] for key, rows in zip(known, kept, strict=True)]
+
+
+def _dropping(entry: Entry, kept: Array) -> Entry:
+    return replace(entry.take(kept), without_prediction=entry.without_prediction + len(entry) - len(kept))
+
+
+def _in_order_of(head: Entry, head_key: Array | None, entry: Entry, key: Array | None) -> Entry | None:
+    if head_key is None or key is None:
+        return entry if len(head) == len(entry) and head.truth.disagreement(entry.truth) is None else None
+    mine, is_same_rows = head.truth, len(head) == len(entry)
+    if not np.array_equal(head_key, key):
+        found = ids.positions(head_key, key)
+        if not (found >= 0).any():
+            return None
+        if not (found >= 0).all():
+            mine, is_same_rows = mine.take(np.flatnonzero(found >= 0)), False
+        entry = entry.take(found[found >= 0])
+    if (row := mine.disagreement(entry.truth)) is not None:
+        theirs = mine.column.cells.origin
+        raise entry.truth.column.refuse(
+            row,
+            f"differs from {quoted(mine.column.text(row))}, the truth of the same id in {theirs.name}, "
+            f"{theirs.place(mine.column.source_row(row))}. One id cannot have two truths: check the test sets, or --id",
+        )
+    return entry if is_same_rows else None
+
+
+def _without_missing(entries: list[Entry], cohorts: list[int], drop: bool) -> list[Entry]:
+    gaps = side_by_side(_gaps, entries, threads_for(len(entries[0])))
+    for found in gaps:
+        if found and not drop:
+            column, missing = found[0]
+            raise column.refuse(
+                missing.argmax(),
+                f"is not a usable prediction ({missing.sum():,} such row{'s' * int(missing.sum() > 1)}). Leaving rows out "
+                "can flatter a model; --drop-missing drops them from every run",
+            )
+    entries = list(entries)
+    for head in set(cohorts):
+        members = [index for index, cohort in enumerate(cohorts) if cohort == head]
+        if masks := [missing for index in members for _, missing in gaps[index]]:
+            kept = np.flatnonzero(~reduce(np.logical_or, masks))
+            if not len(kept):
+                raise EvalReportError(f"{entries[head].table.origin.name}: no row has a prediction from every run.")
+            for index in members:
+                entries[index] = _dropping(entries[index], kept)
+    return entries
+
+
+def _gaps(entry: Entry) -> list[tuple[Column, Array]]:
+    gaps = []
+    if entry.predicted and entry.predicted.missing is not None:
+        gaps.append((entry.predicted.column, entry.predicted.missing))
+    for column in entry.score_columns:
+        finite = np.isfinite(column.vectors()).all(axis=0) if column is entry.vector else np.isfinite(column.numbers())
+        if not finite.all():
+            gaps.append((column, ~finite))
+    return gaps

@@ -1,0 +1,212 @@
+"""The steps from raw tables to a dataset, in order."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evalreport import limits
+from evalreport.errors import EvalReportError, NoPredictionsError, listing, quoted
+from evalreport.interpret import conventions
+from evalreport.interpret.align import Aligned, align
+from evalreport.interpret.class_columns import ClassMatcher
+from evalreport.interpret.classes import Classes, aliases_of, find_classes
+from evalreport.interpret.cohorts import cohort_of, sliceable, weights_in, weights_of
+from evalreport.interpret.dataset import Dataset, RunInput
+from evalreport.interpret.entries import Entry, entries_of
+from evalreport.interpret.labels_file import training_truth
+from evalreport.interpret.names import index_of, reference_and_candidate, run_names
+from evalreport.interpret.roles import Columns, named_columns, spelled
+from evalreport.interpret.scores import Reading, class_prediction
+from evalreport.interpret.task import holds_classes, refuse_stray_rows, with_scores_found
+from evalreport.interpret.values import Values
+from evalreport.options import Options, Task, flag_of
+from evalreport.rows import Array, Prediction, Sample
+from evalreport.sources.delimited import IsKnownName
+from evalreport.sources.table import Loaded, Table
+from evalreport.work import side_by_side, threads_for
+
+_ONLY_FOR: dict[str, tuple[Task, ...]] = {
+    **dict.fromkeys(("positive", "score_of", "threshold", "beta", "cost_fp", "cost_fn"), ("binary",)),
+    **dict.fromkeys(("min_precision", "min_recall"), ("binary",)),
+    **dict.fromkeys(("class_names", "proba", "confidence", "score"), ("binary", "multiclass")),
+}
+
+
+def header_test(options: Options) -> IsKnownName:
+    known = conventions.KNOWN_NAMES | set(map(conventions.fold, named_columns(options)))
+    return lambda name: len(name) < 100 and conventions.fold(name) in known
+
+
+def prediction_test(options: Options) -> Callable[[Table], bool]:
+    """Whether a table has, by its names alone, a model's output, and a truth unless that is kept apart."""
+
+    def holds_predictions(table: Table) -> bool:
+        columns = Columns.of(table, ())
+        named = {name for name in named_columns(options) if spelled(table.names, name)}
+        has_truth = options.truth in named or columns.usual(conventions.TRUTH + conventions.LOOSE_TRUTH)
+        has_output = columns.hint_at_predictions() or named & {*options.pred, *options.score} or options.proba
+        return bool(has_output and (has_truth or options.labels is not None))
+
+    return holds_predictions
+
+
+def build_dataset(
+    tables: Sequence[Loaded], labels: Table | None, train: Table | None, gated: Collection[str], options: Options
+) -> Dataset:
+    entries, skipped = _entries(tables, labels, options)
+    for entry in entries:
+        refuse_stray_rows(entry, options.task)
+    aligned = _without_weightless(align(entries, options), options.weight)
+    entries = [with_scores_found(entry, options.task) for entry in aligned.entries]
+    names = run_names(entries, options.name)
+    reference, candidate = reference_and_candidate(names, entries, aligned.cohorts, options)
+
+    classes = _classes([entries[reference], *entries], options) if holds_classes(entries, options.task) else None
+    task: Task = options.task or (
+        "regression" if not classes else "binary" if len(classes.labels) == 2 else "multiclass"
+    )
+    for name, tasks in _ONLY_FOR.items():
+        if name in options.given() and task not in tasks:
+            seen = f" with the classes {listing(classes.names, 6)}" if classes else ""
+            raise EvalReportError(f"{flag_of(name)} does not apply to {task} data{seen}. Leave it out, or use --task.")
+
+    thresholds = {name and names[index_of(name, "--threshold", names, entries)]: cut for name, cut in options.threshold}
+
+    def read(index: int) -> Reading:
+        if classes is None:
+            return Reading(Prediction(_measurements(entries[index])))
+        threshold = thresholds.get(names[index], thresholds.get(""))
+        return class_prediction(entries[index], classes, task == "binary", threshold, options)
+
+    readings = side_by_side(read, range(len(entries)), threads_for(len(entries[0])))
+    cohorts = {
+        head: cohort_of(
+            [entry for entry, cohort in zip(entries, aligned.cohorts, strict=True) if cohort == head],
+            _truth(entries[head].truth, classes),
+            len(classes.labels) if classes else 0,
+            gated,
+            options,
+        )
+        for head in dict.fromkeys(aligned.cohorts)
+    }
+    runs = [
+        RunInput(
+            name,
+            entry.loaded.source,
+            cohorts[head],
+            reading.prediction,
+            entry.columns[-1].rows,
+            [_roles_note(entry), *entry.notes, *reading.notes, *_weight_note(entry, options)],
+            entry.without_truth,
+            entry.without_prediction,
+            _if_backwards(reading, classes),
+        )
+        for name, entry, head, reading in zip(names, entries, aligned.cohorts, readings, strict=True)
+    ]
+    task_note = None if options.task else f"The task is {task}{' classification' * bool(classes)}."
+    return Dataset(
+        task,
+        classes,
+        runs,
+        runs[reference],
+        None if candidate is None else runs[candidate],
+        train and _training_sample(train, classes, options),
+        [note for note in (task_note, classes and classes.note, aligned.note) if note],
+        skipped,
+        sliceable(entries[reference], options),
+    )
+
+
+def _entries(tables: Sequence[Loaded], labels: Table | None, options: Options) -> tuple[list[Entry], list[str]]:
+    aliases = aliases_of(options)
+
+    def attempt(loaded: Loaded) -> list[Entry] | NoPredictionsError:
+        try:
+            return entries_of(loaded, labels, options, aliases)
+        except NoPredictionsError as error:
+            if not loaded.optional:
+                raise
+            return error
+
+    found = side_by_side(attempt, tables, threads_for(tables[0].table.length), "Reading")
+    entries = [entry for each in found if isinstance(each, list) for entry in each]
+    refused = {loaded: each for loaded, each in zip(tables, found, strict=True) if not isinstance(each, list)}
+    if not entries:
+        raise next(iter(refused.values()))
+    if len(entries) > limits.RUNS:
+        raise EvalReportError(f"There are {len(entries):,} runs; the limit is {limits.RUNS:,}.")
+    return entries, [loaded.source.location for loaded in refused]
+
+
+def _without_weightless(aligned: Aligned, weight: str | None) -> Aligned:
+    """A row of weight 0 counts for nothing, and would only make classes and levels that are empty."""
+    entries = list(aligned.entries)
+    for head in set(aligned.cohorts) if weight else ():
+        members = [index for index, cohort in enumerate(aligned.cohorts) if cohort == head]
+        weights = weights_of([entries[index] for index in members], weight or "")
+        for index in members if not weights.all() else ():
+            note = f"Left out {np.count_nonzero(weights == 0):,} rows of weight 0."
+            entries[index] = replace(entries[index].take(np.flatnonzero(weights)), notes=(*entries[index].notes, note))
+    return replace(aligned, entries=entries)
+
+
+def _classes(entries: list[Entry], options: Options) -> Classes:
+    scored = {label for entry in entries for label in entry.class_scores}
+    for entry in entries:
+        if entry.vector and (width := len(entry.vector.cells.vectors)) > 1:
+            seen = {*entry.truth.counts, *(entry.predicted.counts if entry.predicted else ())}
+            named = set(aliases_of(options).values())
+            scored.update(ClassMatcher(entry.table, seen | named, {}).by_position([entry.vector.name] * width))
+    predictions = [entry.predicted for entry in entries if entry.predicted]
+    return find_classes([entry.truth for entry in entries], predictions, scored, options)
+
+
+def _truth(values: Values, classes: Classes | None) -> Array:
+    return values.numbers if classes is None else values.codes(classes.positions)
+
+
+def _measurements(entry: Entry) -> Array:
+    if entry.predicted is None:
+        raise entry.score_columns[0].cells.refuse_column("is named like a score. If it is the prediction, use --pred")
+    return entry.predicted.numbers
+
+
+def _training_sample(train: Table, classes: Classes | None, options: Options) -> Sample:
+    """Classes that only the training rows have get codes after the others."""
+    train, column = training_truth(train, options)
+    values = Values.read(column, aliases_of(options))
+    if values.missing is not None and values.missing.all():
+        raise column.refuse(0, "is missing, like every training label. Check --train")
+    if classes:
+        others = [label for label in values.counts if label not in classes.positions]
+        if len(others) == len(values.counts) or (others and len(classes.labels) == 2):
+            row = values.first_row_of(others[0]) if others else 0
+            raise column.refuse(row, f"is none of the evaluated classes ({listing(classes.names, 6)}). Check --train")
+        classes = Classes([*classes.labels, *others], {})
+    weight = options.weight and spelled(train.names, options.weight)
+    weights = weights_in(train[weight]) if weight else None
+    sample = Sample(_truth(values, classes), len(classes.labels) if classes else 0, weights)
+    return sample if values.missing is None else sample.take(np.flatnonzero(~values.missing))
+
+
+def _roles_note(entry: Entry) -> str:
+    roles = [f"Truth: {quoted(entry.truth.column.name)}."]
+    if entry.predicted:
+        roles.append(f"Prediction: {quoted(entry.predicted.column.name)}.")
+    if entry.score_columns:
+        roles.append(f"Scores: {listing([column.name for column in entry.score_columns], 4)}.")
+    return " ".join(roles)
+
+
+def _weight_note(entry: Entry, options: Options) -> list[str]:
+    unused = [] if options.weight else Columns.of(entry.table, ()).usual(conventions.WEIGHT)
+    return [f"Rows are not weighted; --weight {name} would do that." for name in unused]
+
+
+def _if_backwards(reading: Reading, classes: Classes | None) -> str | None:
+    if reading.guessed_owner_of is None or classes is None:
+        return None
+    negative, positive = map(quoted, classes.names)
+    problem = f"is lower for {positive} than for {negative}, so it is unclear whose score it is. Say so with --score-of"
+    return str(reading.guessed_owner_of.cells.refuse_column(problem))

@@ -1,0 +1,49 @@
+"""The checked input of a report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from evalreport.interpret.categories import Categories
+from evalreport.interpret.classes import Classes
+from evalreport.options import Task
+from evalreport.results import Source
+from evalreport.rows import Array, Prediction, Sample
+from evalreport.sources.column import Column
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """A set of test rows, with all that is known of them apart from any model."""
+
+    sample: Sample
+    slices: Mapping[str, Categories]
+    folds: Categories | None
+    ids: Column | None
+    shown: Mapping[str, Column]
+
+
+@dataclass(frozen=True, eq=False)
+class RunInput:
+    name: str
+    source: Source
+    cohort: Cohort
+    prediction: Prediction
+    source_rows: Array | None  # where each row stands in its table, if not in order
+    notes: list[str]
+    without_truth: int
+    without_prediction: int
+    # The message to stop with if the score, whose class is only a guess, turns out to rank backwards.
+    if_backwards: str | None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    task: Task
+    classes: Classes | None
+    runs: list[RunInput]
+    reference: RunInput
+    candidate: RunInput | None
+    train: Sample | None
+    notes: list[str]
+    skipped: list[str]
+    sliceable: list[str]  # columns that --slice could take

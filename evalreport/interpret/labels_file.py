@@ -1,0 +1,156 @@
+"""The truth in a table of its own: `--labels`, joined to the predictions, and `--train`."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalreport.errors import EvalReportError, NoPredictionsError, quoted
+from evalreport.interpret import conventions, ids
+from evalreport.interpret.conventions import fold
+from evalreport.interpret.roles import Columns, columns_of, named_columns, no_such_column, spelled
+from evalreport.interpret.values import Values, is_whole, normalise
+from evalreport.options import Options
+from evalreport.sources.column import Column
+from evalreport.sources.numbers import looks_numeric
+from evalreport.sources.table import Table
+
+
+@dataclass(frozen=True)
+class Joined:
+    """Predictions beside their truth. `prediction` is their column if none has a usual name."""
+
+    table: Table
+    truth: Column
+    columns: Columns
+    prediction: str | None = None
+    notes: tuple[str, ...] = ()
+    without_truth: int = 0
+    without_prediction: int = 0
+
+
+def with_or_without_header(table: Table, options: Options, rows: int | None = None) -> Table | None:
+    """A lone column's first line is a header, a value, or, if neither it nor the expected `rows` tell, None."""
+    if table.headerless is None:
+        return table
+    bare = table.headerless()
+    first = bare.columns[0].text(0)
+    if fold(first) in conventions.KNOWN_NAMES | {"y"} | set(map(fold, named_columns(options))) and table.length:
+        return table if first not in table.columns[0].cells.head else bare
+    if rows in (table.length, bare.length):
+        return table if rows == table.length and not _is_value(first, table) else bare
+    return bare if _is_value(first, table) else table if first == "0" else None
+
+
+def _is_value(first: str, rest: Table) -> bool:
+    if not rest.length:
+        return True
+    cells = rest.columns[0].cells
+    if first == "0":  # pandas' header for an unnamed column, unless the other lines are written alike
+        return any(is_whole(cell.strip()) for cell in cells.head)
+    return looks_numeric(first) or normalise(first) in map(normalise, cells.encoded[1].slice(0, 50_000).to_pylist())
+
+
+def _unsure_of_header(table: Table) -> EvalReportError:
+    return EvalReportError(
+        f"{table.origin.name}, line 1: {quoted(table.names[0])} could be a header or a label. If it is a header, "
+        "name it with --truth; if not, put the line y_true above it."
+    )
+
+
+def truth_of(labels: Table, options: Options, beside: Table | None = None) -> Column:
+    """By option or usual name; or else the one column that could be it."""
+    if options.truth and (name := spelled(labels.names, options.truth)):
+        return labels[name]
+    columns = Columns.of(labels, set(named_columns(options)) - set(options.pred + options.score))
+    if name := columns.claim_truth():
+        return labels[name]
+    if options.truth and len(labels.names) > 1:
+        raise no_such_column(labels, options.truth, "--truth")
+    id_columns = ids.shared_ids([labels, beside], options, ()) if beside and len(labels.names) > 1 else None
+    rest = [name for name in columns.free if fold(name) not in conventions.ID]
+    rest = [name for name in rest if not id_columns or name != id_columns[0].name]
+    shared = [name for name in rest if beside and spelled(beside.names, name)]
+    for candidates in (rest, shared):
+        if len(candidates) == 1:
+            return labels[candidates[0]]
+    raise EvalReportError(
+        f"{labels.origin.name}: cannot tell which column holds the truth. {columns_of(labels)} Name it with --truth."
+    )
+
+
+def training_truth(train: Table, options: Options) -> tuple[Table, Column]:
+    settled = with_or_without_header(train, options)
+    if settled is None:
+        if not train.columns[0].cells.is_numeric:
+            raise _unsure_of_header(train)
+        settled = train
+    return settled, truth_of(settled, options)
+
+
+def join_labels(table: Table, labels: Table, options: Options) -> Joined:
+    table, labels = _settle_headers(table, labels, options)
+    truth = truth_of(labels, options, table)
+    columns = Columns.of(table, set(named_columns(options)) - {options.truth or ""})
+    id_columns = ids.shared_ids([table, labels], options, [truth.name, *options.pred, *options.score])
+    if id_columns:
+        columns.free = [name for name in columns.free if name != id_columns[0].name]
+    copy, prediction = _truth_named_column(columns, truth.name)
+
+    without_truth = without_prediction = 0
+    if id_columns:
+        mine, theirs = ids.joint_codes(id_columns)
+        if (row := ids.repeated(theirs)) is not None:
+            raise id_columns[1].refuse(row, "is repeated. A file of labels needs one row for each id")
+        found = ids.positions(mine, theirs)
+        if (found < 0).all():
+            raise id_columns[0].refuse(0, f"is not in {labels.origin.name}, nor is any other id. Check --id")
+        unanswered = np.bincount(found[found >= 0], minlength=labels.length) == 0
+        if unanswered.any() and not (options.drop_missing or options.common_rows):
+            raise id_columns[1].refuse(
+                unanswered.argmax(),
+                f"has no prediction in {table.origin.name} ({unanswered.sum():,} in all). Leaving rows out can flatter "
+                "a model; --drop-missing does so",
+            )
+        without_truth, without_prediction = int((found < 0).sum()), int(unanswered.sum())
+        table, labels = table.take(np.flatnonzero(found >= 0)), labels.take(found[found >= 0])
+        truth = labels[truth.name]
+    elif table.length != labels.length:
+        kind = EvalReportError if prediction or columns.hint_at_predictions() else NoPredictionsError
+        raise kind(
+            f"{table.origin.name} has {table.length:,} rows but {labels.origin.name} (--labels) has {labels.length:,}. "
+            "Give both the same rows, or an id column to join them by (--id)."
+        )
+
+    if copy and (row := Values.read(table[copy], {}).disagreement(Values.read(truth, {}))) is not None:
+        raise table[copy].refuse(
+            row,
+            f"differs from the truth in {labels.origin.name}. If this column is the prediction, name it with --pred",
+        )
+    extra = [column for column in labels.columns if column.name not in table.names]
+    how = f"by {quoted(id_columns[0].name)}" if id_columns else "by row order"
+    joined = replace(table, columns=[*table.columns, *extra])
+    return Joined(
+        joined, truth, columns, prediction, (f"Joined to the labels {how}.",), without_truth, without_prediction
+    )
+
+
+def _settle_headers(table: Table, labels: Table, options: Options) -> tuple[Table, Table]:
+    settled = with_or_without_header(table, options)
+    settled_labels = with_or_without_header(labels, options, settled and settled.length)
+    if settled_labels is None:
+        if not labels.columns[0].cells.is_numeric:
+            raise _unsure_of_header(labels)
+        settled_labels = labels
+    return settled or with_or_without_header(table, options, settled_labels.length) or table, settled_labels
+
+
+def _truth_named_column(columns: Columns, truth: str) -> tuple[str | None, str | None]:
+    """Among the predictions: a copy of the truth, and a column that can only be the prediction, as in a submission."""
+    copies = columns.usual(conventions.TRUTH) if len(columns.table.names) > 1 else []
+    rest = [name for name in columns.free if name not in copies and fold(name) not in conventions.ID]
+    alike = [name for name in rest if fold(name) in (fold(truth), *conventions.LOOSE_TRUTH)]
+    if columns.hint_at_predictions():
+        return next(iter(copies), None), None
+    candidates = alike or rest or copies
+    only = candidates[0] if len(candidates) == 1 else None
+    return next((name for name in copies if name != only), None), only

@@ -1,0 +1,90 @@
+"""Which column is the truth, the prediction and the score: by option, or else by its usual name."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from evalreport.errors import EvalReportError, listing, nearest, quoted
+from evalreport.interpret import conventions
+from evalreport.interpret.conventions import fold
+from evalreport.options import Options
+from evalreport.sources.table import Table
+
+
+def named_columns(options: Options) -> list[str]:
+    """Every column that an option names."""
+    single = (options.truth, options.confidence, options.id, options.weight, options.group, options.fold)
+    many = (*options.pred, *options.score, *options.slice, *options.show)
+    return [name for name in (*single, options.run_column, *many) if name is not None]
+
+
+def spelled(names: Collection[str], name: str) -> str | None:
+    """The column that a name means, if just one does: exactly, or else in any case or spacing."""
+    if name in names:
+        return name
+    alike = [each for each in names if fold(each) == fold(name) != ""]
+    return alike[0] if len(alike) == 1 else None
+
+
+def require(table: Table, name: str, flag: str) -> str:
+    if (found := spelled(table.names, name)) is None:
+        raise no_such_column(table, name, flag)
+    return found
+
+
+def no_such_column(table: Table, name: str, flag: str) -> EvalReportError:
+    return EvalReportError(
+        f"{table.origin.name} has no column {quoted(name)} for {flag}.{nearest(name, table.names)} {columns_of(table)}"
+    )
+
+
+def columns_of(table: Table) -> str:
+    return f"Its columns are {listing(table.names, 25)}."
+
+
+@dataclass
+class Columns:
+    """The columns of a table that have no role yet."""
+
+    table: Table
+    free: list[str]
+
+    @classmethod
+    def of(cls, table: Table, taken: Iterable[str]) -> "Columns":
+        used = {spelled(table.names, name) for name in taken}
+        return cls(table, [name for name in dict.fromkeys(table.names) if name not in used])
+
+    def usual(self, names: Collection[str]) -> list[str]:
+        return [name for name in self.free if fold(name) in names]
+
+    def claim(self, names: Collection[str], role: str, flag: str) -> str | None:
+        """The one free column with one of these names. Two that differ are for the user to choose from."""
+        found = self.usual(names)
+        if any(not self.table[name].cells.data.equals(self.table[found[0]].cells.data) for name in found[1:]):
+            raise EvalReportError(
+                f"{self.table.origin.name}: any of {listing(found)} could be the {role}. Name it with {flag}."
+            )
+        self.free = [name for name in self.free if name not in found]
+        return found[0] if found else None
+
+    def claim_truth(self) -> str | None:
+        return self.claim(conventions.TRUTH, "truth", "--truth") or self.claim(
+            conventions.LOOSE_TRUTH, "truth", "--truth"
+        )
+
+    def claim_prediction(self, truth: str) -> str | None:
+        stem = fold(truth).removeprefix("true").removeprefix("actual").removesuffix("true").removesuffix("actual")
+        after_truth = [name for affix in conventions.PREDICTION_AFFIXES for name in (stem + affix, affix + stem)]
+        return self.claim(conventions.PREDICTION, "prediction", "--pred") or self.claim(
+            after_truth, "prediction", "--pred"
+        )
+
+    def claim_score(self) -> str | None:
+        patterned = [fold(name) for name in self.free if conventions.SCORE_PATTERN.fullmatch(name)]
+        return self.claim([*conventions.SCORE, *patterned], "score", "--score") or self.claim(
+            conventions.MARGIN, "score", "--score"
+        )
+
+    def hint_at_predictions(self) -> bool:
+        """Whether any name sounds like a model's output."""
+        words = ("pred", "prob", "score", "logit", "confidence", "yhat", "outputs")
+        return any(word in fold(name) for name in self.table.names for word in words)

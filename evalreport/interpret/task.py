@@ -1,0 +1,114 @@
+"""Whether the truth holds classes or measurements."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evalreport.errors import EvalReportError, quoted
+from evalreport.interpret.classes import usual_pair
+from evalreport.interpret.entries import Entry
+from evalreport.interpret.values import Values
+from evalreport.options import Task
+from evalreport.sources.delimited import totals_row
+
+
+def refuse_stray_rows(entry: Entry, task: Task | None) -> None:
+    """A word among numbers, or a line of totals, would otherwise pass for one more class or row."""
+    sides = [values for values in (entry.truth, entry.predicted) if values]
+    for values, other in zip(sides, sides[::-1], strict=True):
+        numeric_rows = sum(values.counts.values()) - sum(values.counts[word] for word in values.words)
+        for word in values.words if task != "multiclass" else ():
+            is_rare = values.counts[word] <= max(1, len(entry) // 20) and (other is values or word not in other.counts)
+            if numeric_rows > max(len(entry) / 2, 1) and (is_rare or values.has_fractions):
+                raise values.column.refuse(
+                    values.first_row_of(word),
+                    "is a word among numbers. Mend or remove the row; if it is a class, add --task multiclass",
+                )
+    origin = entry.truth.column.cells.origin
+    if origin.is_text and _ends_in_total(entry.truth) and (entry.predicted is None or _ends_in_total(entry.predicted)):
+        place = origin.place(entry.truth.column.source_row(len(entry) - 1))
+        raise totals_row(f"{origin.name}, {place}", "its values are the sums of those above")
+
+
+def _ends_in_total(values: Values) -> bool:
+    if values.words or (values.keys is not None and 1 not in values.counts.values()):
+        return False
+    above, last = values.numbers[:-1], values.numbers[-1]
+    return bool(len(above) > 3 and np.isclose(above.sum(), last, 1e-4) and abs(last) > np.abs(above).max())
+
+
+def with_scores_found(entry: Entry, task: Task | None) -> Entry:
+    """Beside a truth of two classes, a prediction that holds fractions is a score."""
+    truth, predicted = entry.truth, entry.predicted
+    if task == "regression" or not predicted or truth.keys is None or truth.has_fractions or len(truth.counts) > 2:
+        return entry
+    if not predicted.has_fractions or predicted.words:
+        return entry
+    could_be_measurements = not truth.words and not usual_pair(truth.counts) and task is None
+    if could_be_measurements and not 0 <= predicted.numbers.min() <= predicted.numbers.max() <= 1:
+        if len(truth.counts) == 1:
+            return entry
+        raise predicted.column.refuse(
+            0, "could be a score for two classes, or a measurement. Say which with --task binary or --task regression"
+        )
+    if entry.score_columns:
+        raise predicted.column.refuse(
+            0, f"is a score, but so is {quoted(entry.score_columns[0].name)}. Choose one with --score"
+        )
+    return replace(entry, predicted=None, score=predicted.column)
+
+
+def holds_classes(entries: list[Entry], task: Task | None) -> bool:
+    if task is not None:
+        return task != "regression"
+    votes = {_vote(entry) for entry in entries}
+    if len(votes - {None}) == 1:
+        return True in votes
+    entry = entries[-1]
+    raise EvalReportError(
+        f"{entry.table.origin.name}: the whole numbers in {quoted(entry.truth.column.name)} could be classes or "
+        "measurements. Say which with --task multiclass or --task regression."
+    )
+
+
+def _vote(entry: Entry) -> bool | None:
+    """True for classes, False for measurements, None where it cannot be told."""
+    truth, predicted = entry.truth, entry.predicted
+    if truth.words or entry.class_scores or entry.vector or predicted is None or predicted.words:
+        return True
+    if truth.keys is None or predicted.keys is None:
+        return (
+            None if not (truth.has_fractions or predicted.has_fractions) and _exact(truth, predicted) > 0.5 else False
+        )
+    if len(truth.counts) <= 2 and (predicted.counts.keys() <= truth.counts.keys() or not truth.has_fractions):
+        return not predicted.has_fractions or truth.has_fractions
+    if truth.has_fractions or predicted.has_fractions:
+        return False
+    return _vote_on_whole_numbers(truth, predicted)
+
+
+def _exact(truth: Values, predicted: Values) -> float:
+    return float((truth.numbers == predicted.numbers).mean())
+
+
+def _vote_on_whole_numbers(truth: Values, predicted: Values) -> bool | None:
+    # Every so many rows are plenty, and a sorted file is still sampled evenly.
+    rows = np.arange(0, sum(truth.counts.values()), sum(truth.counts.values()) // 20_000 + 1)
+    actual, guessed = (_numbers_at(values, rows) for values in (truth, predicted))
+    errors = np.abs(actual - guessed)
+    blind = np.abs(np.random.default_rng(0).choice(actual, 20_000) - np.resize(guessed, 20_000))
+    exact, by_chance = (errors == 0).mean(), (blind == 0).mean()
+    # How far a miss lands, as a share of how far a blind guess does. Between classes there is no near or far.
+    reach = errors[errors > 0].mean() / blind[blind > 0].mean() if errors.any() and blind.any() else 1.0
+    labels = len(truth.counts.keys() | predicted.counts.keys())
+    if exact >= 0.5:
+        return None if labels > 20 and reach < 0.15 else True
+    if (reach < 0.6 and exact < 0.25 and labels > 6) or (reach < 0.85 and exact < 0.05 and labels > 20):
+        return False
+    is_closed_set = labels <= 20 and predicted.counts.keys() <= truth.counts.keys()
+    return True if reach > 0.75 and (is_closed_set or exact > max(3 * by_chance, 0.05)) else None
+
+
+def _numbers_at(values: Values, rows: np.ndarray) -> np.ndarray:
+    labels = list(values.counts)
+    return np.asarray(np.array(labels, float)[values.take(rows).codes({label: at for at, label in enumerate(labels)})])

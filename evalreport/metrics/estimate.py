@@ -1,0 +1,124 @@
+"""A metric's value on a run, with its interval."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalreport.metrics.jackknife import Influence, Spread, Summary, View
+from evalreport.metrics.metric import AnyMetric, Metric, Unsmooth
+from evalreport.metrics.quantiles import Quantiles
+from evalreport.metrics.run import Run
+from evalreport.metrics.student import normal_quantile, t_quantile
+from evalreport.rows import Array
+
+FEWEST = 2 - 1e-9  # rows that an interval needs; sums of weights round
+ROUGH_BELOW = 25 - 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    value: float | None
+    reason: str | None = None  # why the value or its interval is missing
+    interval: tuple[float, float] | None = None
+    support: float = math.inf
+    influence: Influence | None = None
+    extra_row: Array | None = None  # what one more row in each of the four confusion cells would add
+
+    @property
+    def is_rough(self) -> bool:
+        return self.interval is not None and self.support < ROUGH_BELOW
+
+
+def point(metric: AnyMetric, raw: Array | float) -> Estimate:
+    """A formula's result, without an interval."""
+    value = float(raw)
+    if not math.isfinite(value):
+        return Estimate(None, metric.undefined)
+    return Estimate(min(max(value, metric.bounds[0]), metric.bounds[1]) + 0.0)
+
+
+def estimate(metric: Metric[View], run: Run, level: float | None) -> Estimate:
+    """With no level, only the value."""
+    if not run.has(metric.family.needs):
+        return Estimate(None, f"there are no {metric.family.needs}".replace("confidence", "probabilities"))
+    summary = metric.family.summarise(run)
+    if level is None or isinstance(summary, Unsmooth):
+        plain = point(metric, metric.formula(summary.whole()))
+        return plain if level is None or plain.reason else replace(plain, reason="no interval: it is not smooth")
+
+    left_out = metric.formula(summary.left_out())  # first, since some summaries get the whole from the same pass
+    plain = point(metric, metric.formula(summary.whole()))
+    value, support = plain.value, metric.support(run)
+    if value is None:
+        return plain
+    if support < FEWEST:
+        return Estimate(value, "no interval: it rests on fewer than two rows", support=support)
+    influence = summary.influence(np.subtract(value, left_out, out=left_out), run.sample)
+    spread = influence.spread()
+    if not math.isfinite(spread.variance):
+        return Estimate(value, "no interval: one row decides it", support=support)
+
+    extra_row = summary.with_extra_row()
+    interval = _interval(metric, summary, run, value, influence, spread, level)
+    return Estimate(
+        value,
+        None if interval else "no interval: the rows do not vary",
+        interval,
+        support,
+        influence,
+        None if extra_row is None else np.nan_to_num(metric.formula(extra_row) - value),
+    )
+
+
+def is_flat(spread: Spread, scale: float) -> bool:
+    """No row moves the metric, beyond rounding."""
+    return math.sqrt(spread.variance) <= 1e-10 * abs(scale)
+
+
+def unseen_share(support: Array | float, level: float) -> Array:
+    """The largest share of cases that so many rows can plausibly miss altogether: about 3/m at 95%."""
+    return np.asarray(1 - (1 - level) ** (1 / np.maximum(support, 1)))
+
+
+def wilson(share: float, trials: float, level: float) -> tuple[float, float]:
+    pull = normal_quantile(level) ** 2 / trials
+    centre, reach = share + pull / 2, math.sqrt(pull * (share * (1 - share) + pull / 4))
+    return max(min((centre - reach) / (1 + pull), share), 0.0), min(max((centre + reach) / (1 + pull), share), 1.0)
+
+
+def _interval(
+    metric: Metric[View], summary: Summary[View], run: Run, value: float, influence: Influence, spread: Spread,
+    level: float,
+) -> tuple[float, float] | None:  # fmt: skip
+    lowest, highest = metric.bounds
+    if isinstance(summary, Quantiles):
+        low, high = summary.interval(level)
+    elif is_flat(spread, 1 if metric.is_bounded else value) or value in metric.bounds:
+        if not metric.is_bounded:
+            return None
+        ends = wilson((value - lowest) / (highest - lowest), metric.support(run), level)
+        low, high = (lowest + end * (highest - lowest) for end in ends)
+    else:
+        corrected = value - influence.bias
+        centre = corrected if metric.biased and lowest < corrected < highest else value
+        low, high = _around(centre, t_quantile(level, spread.freedom) * math.sqrt(spread.variance), metric.bounds)
+    if metric.allows_for_unseen:
+        shares = unseen_share(run.sample.class_support, level)
+        low = min(low, float(np.nanmin(metric.formula(summary.with_misses(shares)))))
+    return max(min(low, value), lowest), min(max(high, value), highest)
+
+
+def _around(centre: float, reach: float, bounds: tuple[float, float]) -> tuple[float, float]:
+    """Symmetric on a scale that has no edges: the logit between two bounds, the logarithm beside one."""
+    lowest, highest = bounds
+    below, above = centre - lowest, highest - centre
+    if math.isinf(below) and math.isinf(above):
+        return centre - reach, centre + reach
+    factor = math.exp(min(reach * (1 / below + 1 / above), 30))
+    if math.isinf(above):
+        return lowest + below / factor, lowest + below * factor
+    if math.isinf(below):
+        return highest - above * factor, highest - above / factor
+    span = highest - lowest
+    return lowest + span * below / (below + above * factor), lowest + span * below / (below + above / factor)

@@ -1,0 +1,112 @@
+"""The closed-form jackknife: from each row's effect on a metric to a variance, alone or for a pair of runs."""
+
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from evalreport.rows import Array, Sample
+
+View = TypeVar("View")
+
+_CHUNK = 1 << 16  # rows whose temporaries stay in the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class Kinds:
+    """Rows of one kind, such as one confusion cell, have the same effect, so it is computed once for them all."""
+
+    sizes: Array
+    of_row: Array
+    _joint: dict[int, tuple[Self, Array, Array, Array]] = field(default_factory=dict)
+
+    def joint(self, other: Self) -> tuple[Array, Array, Array]:
+        """Each pair of kinds that occurs, and its number of rows."""
+        if id(other) not in self._joint:
+            sizes = np.bincount(self.of_row * np.intp(len(other.sizes)) + other.of_row)
+            pairs = np.flatnonzero(sizes)
+            self._joint[id(other)] = other, *np.divmod(pairs, len(other.sizes)), sizes[pairs]
+        return self._joint[id(other)][1:]
+
+
+class Summary(Generic[View]):
+    """A run, reduced to what one family of metrics needs. Their formulas read a view of it.
+
+    `left_out` is the same view with a batch axis, so one formula gives both a value and its leave-one-out values.
+    """
+
+    def whole(self) -> View:
+        raise NotImplementedError
+
+    def left_out(self) -> View:
+        """Without each row in turn, or one row of each kind."""
+        raise NotImplementedError
+
+    def kinds(self) -> Kinds | None:
+        return None
+
+    def with_misses(self, shares: Array) -> View:
+        """With each class in turn losing that share of its hits."""
+        raise NotImplementedError
+
+    def with_extra_row(self) -> View | None:
+        """With one more row in each cell of a two-class confusion matrix."""
+        return None
+
+    def influence(self, effects: Array, sample: Sample) -> "Influence":
+        """Centre the value minus each leave-one-out value, in place, and sum it within groups."""
+        kinds = self.kinds()
+        if kinds:
+            effects[kinds.sizes == 0] = 0
+        mean = float((effects * kinds.sizes if kinds else effects).sum() / len(sample))
+        effects -= mean
+        bias = -mean * (len(sample) - 1)
+        if sample.groups is None:
+            return Influence(effects, kinds, bias)
+        return Influence(np.bincount(sample.groups, effects[kinds.of_row] if kinds else effects), None, bias)
+
+
+class Spread(NamedTuple):
+    variance: float
+    freedom: float  # few, when few rows carry the variance
+
+
+@dataclass(frozen=True, eq=False)
+class Influence:
+    """The centred effect of each independent unit on a metric."""
+
+    effects: Array
+    kinds: Kinds | None = None
+    bias: float = 0.0
+
+    def __len__(self) -> int:
+        return len(self.kinds.of_row if self.kinds else self.effects)
+
+    def spread(self) -> Spread:
+        return _spread(_powers(self.effects, self.kinds.sizes if self.kinds else None), len(self))
+
+    def spread_with(self, other: Self, sign: float) -> Spread:
+        """Of this metric plus `sign` times another, on the same rows."""
+        if self.kinds and other.kinds and len(self.effects) * len(other.effects) <= len(self):
+            mine, theirs, sizes = self.kinds.joint(other.kinds)
+            return _spread(_powers(self.effects[mine] + sign * other.effects[theirs], sizes), len(self))
+        chunks = (slice(start, start + _CHUNK) for start in range(0, len(self), _CHUNK))
+        combine = np.add if sign > 0 else np.subtract
+        return _spread(np.sum([_powers(combine(self._at(rows), other._at(rows))) for rows in chunks], 0), len(self))
+
+    def _at(self, rows: slice) -> Array:
+        return self.effects.take(self.kinds.of_row[rows]) if self.kinds else self.effects[rows]
+
+
+def _powers(effects: Array, sizes: Array | None = None) -> Array:
+    """The sums of the second and fourth powers. No BLAS: its result depends on the number of threads."""
+    squares = np.square(effects)
+    counted = squares if sizes is None else squares * sizes
+    return np.array([counted.sum(), np.einsum("i,i", counted, squares)])
+
+
+def _spread(powers: Array, units: int) -> Spread:
+    second, fourth = powers
+    excess = fourth - second**2 / units
+    freedom = 2 * second**2 / excess if excess > 0 else units
+    return Spread(float(second * (units - 1) / units), max(float(min(units - 1, freedom)), 2.0))

@@ -1,0 +1,67 @@
+"""What declaring a metric takes."""
+
+import math
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Generic
+
+from evalreport.metrics.jackknife import Summary, View
+from evalreport.metrics.run import Need, Run
+from evalreport.options import Direction, Task
+from evalreport.rows import Array
+
+
+@dataclass(frozen=True)
+class Family(Generic[View]):
+    """Metrics that read the same summary of a run."""
+
+    needs: Need
+    summarise: Callable[[Run], Summary[View]]
+
+
+class Unsmooth(Summary[Run]):
+    """For metrics that jump when one row goes, and so get no interval."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+    def whole(self) -> Run:
+        return self.run
+
+
+def deciding_rows(run: Run) -> float:
+    """Of two classes the rarer one decides how much is known; otherwise all rows do."""
+    return float(run.sample.class_support.min()) if run.sample.class_count == 2 else run.sample.support
+
+
+@dataclass(frozen=True, eq=False)
+class Metric(Generic[View]):
+    key: str
+    title: str
+    meaning: str
+    tasks: tuple[Task, ...]
+    family: Family[View]
+    formula: Callable[[View], Array]
+    _: KW_ONLY
+    direction: Direction = "higher"
+    bounds: tuple[float, float] = (0.0, 1.0)
+    undefined: str = "its values overflow"  # why the formula can give no number
+    main: bool = False  # shown before the others
+    support: Callable[[Run], float] = deciding_rows  # how many independent rows the value rests on
+    # For strong models a small sample often holds no hard case; the interval's low end allows for that.
+    allows_for_unseen: bool = False
+    # An average over many small classes is biased; the interval is centred on the corrected value.
+    biased: bool = False
+    # Large errors dominate this mean, and a sample usually holds too few of them.
+    heavy_tailed: bool = False
+
+    @property
+    def is_bounded(self) -> bool:
+        return math.isfinite(self.bounds[1] - self.bounds[0])
+
+    def merit(self, value: float) -> float:
+        """The value on a scale where more is better."""
+        return {"higher": value, "lower": -value, "zero": -abs(value)}[self.direction]
+
+
+AnyMetric = Metric[Any]

@@ -1,0 +1,82 @@
+"""The difference between two runs on the same rows, and whether it is more than noise."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from evalreport.metrics.estimate import Estimate, is_flat, unseen_share
+from evalreport.metrics.jackknife import Spread
+from evalreport.metrics.metric import AnyMetric
+from evalreport.metrics.student import t_p_value, t_quantile
+
+
+class Difference(NamedTuple):
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    p_value: float | None = None
+
+
+def difference(metric: AnyMetric, run: Estimate, other: Estimate, level: float) -> Difference:
+    """Run minus other. A value that has no influence and no reason for lacking one is a known constant."""
+    if run.value is None or other.value is None:
+        return Difference(None)
+    gap = run.value - other.value
+    if run.influence is None or (other.influence is None and other.reason):
+        return Difference(gap)
+
+    def spread_with(sign: float) -> Spread:
+        assert run.influence is not None
+        return run.influence.spread() if other.influence is None else run.influence.spread_with(other.influence, sign)
+
+    spread = _with_unseen_disagreements(spread_with(-1), run, other)
+    scale = 1.0 if metric.is_bounded else max(abs(run.value), abs(other.value))
+    if is_flat(spread, scale):
+        # No row tells the runs apart differently from any other; all that is left is what so few rows can miss.
+        support = min(run.support, other.support)
+        reach = float(unseen_share(support, level)) * scale
+        return Difference(gap, gap - reach, gap + reach, max(1 - abs(gap) / scale, 0) ** support if gap else 1.0)
+
+    centre = gap
+    if metric.biased:
+        centre -= run.influence.bias - (other.influence.bias if other.influence else 0)
+    reach = t_quantile(level, spread.freedom) * math.sqrt(spread.variance)
+    p_value = _p_value(centre, spread) if centre * gap > 0 else 1.0
+    if metric.direction == "zero":  # one is nearer to zero only if both their difference and their sum have a sign
+        p_value = max(p_value, _p_value(run.value + other.value, spread_with(+1)))
+    span = metric.bounds[1] - metric.bounds[0]
+    return Difference(gap, max(min(centre - reach, gap), -span), min(max(centre + reach, gap), span), p_value)
+
+
+def _p_value(distance: float, spread: Spread) -> float:
+    return t_p_value(distance / math.sqrt(spread.variance), spread.freedom) if spread.variance else float(not distance)
+
+
+def _with_unseen_disagreements(spread: Spread, run: Estimate, other: Estimate) -> Spread:
+    """Half a row for each of the four ways in which two classifiers can disagree, so no interval has zero width."""
+    if run.extra_row is None or other.extra_row is None:
+        return spread
+    variance = spread.variance + float(np.square(run.extra_row - other.extra_row[[1, 0, 3, 2]]).sum()) / 2
+    # The added part is known, not estimated, so it brings the quantile nearer to the normal one.
+    return Spread(variance, spread.freedom * variance / spread.variance if spread.variance else math.inf)
+
+
+def holm(p_values: Sequence[float | None], family: int = 0) -> list[float | None]:
+    """Adjusted for having made all these tests, or `family` tests if that is more."""
+    tested = sorted((p_value, index) for index, p_value in enumerate(p_values) if p_value is not None)
+    adjusted, floor = list(p_values), 0.0
+    for rank, (p_value, index) in enumerate(tested):
+        adjusted[index] = floor = min(max(floor, p_value * (max(family, len(tested)) - rank)), 1.0)
+    return adjusted
+
+
+def verdict(
+    metric: AnyMetric, run: float | None, other: float | None, p_value: float | None, level: float
+) -> Literal["better", "worse", "inconclusive", "untested"]:
+    if run is None or other is None or p_value is None:
+        return "untested"
+    if p_value >= 1 - level or metric.merit(run) == metric.merit(other):
+        return "inconclusive"
+    return "better" if metric.merit(run) > metric.merit(other) else "worse"

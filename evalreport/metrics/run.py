@@ -1,0 +1,85 @@
+"""One model's predictions on one sample, reduced once to what the metrics read."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+
+import numpy as np
+
+from evalreport.metrics.bins import Bins
+from evalreport.metrics.counts import Confusion, Stakes
+from evalreport.metrics.ranking import Levels, OneAgainstRest
+from evalreport.rows import Array, Prediction, Sample
+from evalreport.work import lazy
+
+Need = Literal["predictions", "scores", "probabilities", "confidence"]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    sample: Sample
+    prediction: Prediction
+    stakes: Stakes = field(default_factory=Stakes)
+
+    def has(self, need: Need) -> bool:
+        return {
+            "predictions": self.prediction.values is not None,
+            "scores": self.prediction.scores is not None,
+            "probabilities": self.prediction.is_probability,
+            "confidence": self.prediction.confidence is not None,
+        }[need]
+
+    def on(self, sample: Sample, rows: Array) -> Self:
+        """This run on some of its rows, whose sample the caller shares between runs."""
+        return replace(self, sample=sample, prediction=self.prediction.take(rows))
+
+    @property
+    def values(self) -> Array:
+        assert self.prediction.values is not None
+        return self.prediction.values
+
+    @property
+    def scores(self) -> Array:
+        assert self.prediction.scores is not None
+        return self.prediction.scores
+
+    @lazy
+    def confusion(self) -> Confusion:
+        return Confusion(self.sample, self.values, self.stakes)
+
+    @lazy
+    def score_levels(self) -> Levels:
+        """Thresholds are cuts between these."""
+        return Levels(self.sample, self.scores)
+
+    @lazy
+    def levels(self) -> Levels:
+        return self.score_levels if self.prediction.ranks is None else Levels(self.sample, self.prediction.ranks)
+
+    @lazy
+    def class_rankings(self) -> OneAgainstRest:
+        return OneAgainstRest(self.sample, self.scores)
+
+    @lazy
+    def bins(self) -> Bins:
+        """Of the positive class's score; with more classes, of the confidence in the predicted one."""
+        if self.prediction.confidence is not None:
+            return Bins(self.sample, self.prediction.confidence, self.values == self.sample.truth)
+        if self.prediction.is_probability:
+            return Bins(self.sample, self.scores, self.sample.truth)
+        return Bins(self.sample, self.scores, self.sample.truth, float(self.scores.min()), float(self.scores.max()))
+
+    @lazy
+    def errors(self) -> Array:
+        return np.asarray(self.values - self.sample.truth)
+
+    @lazy
+    def score_of_truth(self) -> Array:
+        return self.scores[self.sample.truth, np.arange(len(self.sample))]
+
+    @lazy
+    def place_of_truth(self) -> Array:
+        """How many classes rank above the true one. Of tied classes the later wins, as in scikit-learn."""
+        place = np.zeros(len(self.sample), np.int16)
+        for label, scores in enumerate(self.scores):
+            place += (scores > self.score_of_truth) | ((scores == self.score_of_truth) & (self.sample.truth < label))
+        return place

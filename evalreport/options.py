@@ -1,0 +1,242 @@
+"""Every option, declared once for the command, the Python API and the TOML file."""
+
+import math
+import os
+import tomllib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from evalreport.errors import EvalReportError, nearest, quoted
+
+Task = Literal["binary", "multiclass", "regression"]
+Direction = Literal["higher", "lower", "zero"]
+
+
+@dataclass(frozen=True)
+class OwnMetric:
+    """A function of truth and prediction that joins the scorecard.
+
+    It gets two NumPy arrays, and `sample_weight=` where rows have weights. With `uses="scores"` the second array holds
+    the positive class's scores, or one column for each class.
+    """
+
+    name: str
+    function: Callable[..., float]
+    direction: Direction = "higher"
+    uses: Literal["predictions", "scores"] = "predictions"
+
+    def __post_init__(self) -> None:
+        if not self.name.isidentifier():
+            raise EvalReportError(f"An own metric's name is one word, such as 'net_profit', not {quoted(self.name)}.")
+        if self.direction not in get_args(Direction) or self.uses not in ("predictions", "scores"):
+            raise EvalReportError(
+                f"Own metric {self.name}: direction is 'higher', 'lower' or 'zero'; uses is 'predictions' or 'scores'."
+            )
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list | tuple | dict):
+        raise ValueError("one value")
+    return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def _flag(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("true or false")
+    return value
+
+
+def _number(expected: str = "a number", holds: Callable[[float], bool] = math.isfinite) -> Callable[[Any], float]:
+    def parse(value: Any) -> float:
+        try:
+            number = float(value)
+        except (TypeError, ValueError):
+            raise ValueError(expected) from None
+        if not holds(number):
+            raise ValueError(expected)
+        return number
+
+    return parse
+
+
+def _count(value: object) -> int:
+    return int(_number("a whole number from 1", lambda number: number >= 1 and number.is_integer())(value))
+
+
+def _one_of(*choices: str) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        if value not in choices:
+            raise ValueError(f"{', '.join(choices[:-1])} or {choices[-1]}")
+        return str(value)
+
+    return parse
+
+
+def _threshold(value: Any) -> tuple[str, float]:
+    name, _, number = _text(value).rpartition("=")
+    return name, _number("a number, or NAME=number")(number)
+
+
+def _class_names(value: Any) -> dict[str, str]:
+    if isinstance(value, Mapping):
+        return {str(label): str(name) for label, name in value.items()}
+    if not isinstance(value, str):
+        return {str(position): str(name) for position, name in enumerate(value)}
+    pairs = [pair.partition("=") for pair in value.split(",")]
+    if not all(label.strip() and name.strip() for label, _, name in pairs):
+        raise ValueError("pairs such as 0=healthy,1=cancer")
+    return {label.strip(): name.strip() for label, _, name in pairs}
+
+
+def _own_metric(value: object) -> OwnMetric:
+    if not isinstance(value, OwnMetric):
+        raise ValueError("evalreport.OwnMetric(name, function, direction)")
+    return value
+
+
+_share = _number("a number above 0 and at most 1", lambda number: 0 < number <= 1)
+_cost = _number("a number from 0", lambda number: 0 <= number < math.inf)
+_beta = _number("a number above 0", lambda number: 0 < number < math.inf)
+_level = _number("a number from 0.5 to 0.9999", lambda number: 0.5 <= number <= 0.9999)
+
+
+def _option(group: str, metavar: str, help: str, parse: Callable[[Any], Any] = _text, default: Any = None) -> Any:
+    """A default of `()` makes the option repeatable, and `False` makes it a flag."""
+    parse = _flag if default is False else parse
+    return field(default=default, metadata={"group": group, "metavar": metavar, "help": help, "parse": parse})
+
+
+def _as_given(value: object) -> object:
+    return value
+
+
+COLUMNS, INPUT, MEANING, DECISIONS, MLFLOW, OUTPUT = (
+    "columns",
+    "other input",
+    "meaning",
+    "decisions",
+    "MLflow",
+    "output",
+)
+PYTHON_ONLY = ""
+
+
+# fmt: off
+@dataclass(frozen=True)
+class Options:
+    truth: str | None = _option(COLUMNS, "COL", "the true label or value")
+    pred: tuple[str, ...] = _option(COLUMNS, "COL", "the prediction; repeat for one column per model", default=())
+    score: tuple[str, ...] = _option(COLUMNS, "COL", "a probability or margin; repeat likewise", default=())
+    proba: str | None = _option(COLUMNS, "GLOB", "one column per class, such as 'proba_*'")
+    confidence: str | None = _option(COLUMNS, "COL", "the probability of the predicted class")
+    id: str | None = _option(COLUMNS, "COL", "names each row; aligns the runs")
+    weight: str | None = _option(COLUMNS, "COL", "row weights")
+    group: str | None = _option(COLUMNS, "COL", "rows that are not independent, such as a patient's")
+    fold: str | None = _option(COLUMNS, "COL", "the cross-validation fold")
+    slice: tuple[str, ...] = _option(COLUMNS, "COL", "score each value of this column; repeatable", default=())
+    run_column: str | None = _option(COLUMNS, "COL", "names the models stacked in one table")
+
+    labels: Any = _option(INPUT, "FILE", "the truth, if it is kept apart", _as_given)
+    train: Any = _option(INPUT, "FILE", "training labels, to fit the baselines on", _as_given)
+    drop_missing: bool = _option(INPUT, "", "leave rows without a prediction out of every run", default=False)
+    common_rows: bool = _option(INPUT, "", "keep only the ids that all runs share", default=False)
+    encoding: str | None = _option(INPUT, "NAME", "of text files (default: UTF-8)")
+    sheet: str | None = _option(INPUT, "NAME", "of a workbook")
+    name: tuple[str, ...] = _option(INPUT, "NAME", "names the runs, in order; repeatable", default=())
+
+    task: Task | None = _option(MEANING, "TASK", "binary, multiclass or regression", _one_of(*get_args(Task)))
+    positive: str | None = _option(MEANING, "LABEL", "the class to be found")
+    score_of: str | None = _option(MEANING, "LABEL", "the class that a lone score belongs to")
+    class_names: Mapping[str, str] | None = _option(MEANING, "PAIRS", "such as 0=healthy,1=cancer", _class_names)
+    threshold: tuple[tuple[str, float], ...] = _option(
+        MEANING, "X", "scores from X up are positive; NAME=X for one run", _threshold, ())
+    metric: str | None = _option(MEANING, "KEY", "the primary metric, which ranks the runs")
+    reference: str | None = _option(MEANING, "NAME", "the run to compare with (default: the first)")
+    candidate: str | None = _option(MEANING, "NAME", "the run that rules judge and --log reports to")
+    beta: float | None = _option(MEANING, "B", "in F-beta, recall counts B times as much as precision", _beta)
+    constant: str | None = _option(MEANING, "VALUE", "what the constant baseline predicts")
+    level: float = _option(MEANING, "P", "of the intervals (default: 0.95)", _level, 0.95)
+    own_metrics: tuple[OwnMetric, ...] = _option(PYTHON_ONLY, "", "functions that join the scorecard", _own_metric, ())
+
+    cost_fp: float | None = _option(DECISIONS, "X", "the cost of a false alarm (default: 1)", _cost)
+    cost_fn: float | None = _option(DECISIONS, "X", "the cost of a miss (default: 1)", _cost)
+    min_precision: float | None = _option(DECISIONS, "X", "find the best recall at this precision", _share)
+    min_recall: float | None = _option(DECISIONS, "X", "find the best precision at this recall", _share)
+    require: tuple[str, ...] = _option(DECISIONS, "RULE", "exit 3 unless it holds; repeatable", default=())
+    ignore: tuple[str, ...] = _option(DECISIONS, "CODE", "leave a finding out; repeatable", default=())
+
+    tracking_uri: str | None = _option(MLFLOW, "URI", "the server or store (default: MLflow's)")
+    experiment: str | None = _option(MLFLOW, "NAME", "compare its finished runs")
+    filter: str | None = _option(MLFLOW, "EXPR", "an MLflow search filter for the experiment")
+    max_runs: int | None = _option(MLFLOW, "N", "take only the newest N runs", _count)
+    artifact: str | None = _option(MLFLOW, "PATH", "the artifact that holds the predictions")
+    log: bool = _option(MLFLOW, "", "log the report and the metrics", default=False)
+    log_to: str | None = _option(MLFLOW, "RUN_ID", "log the report to this run")
+
+    output: tuple[str, ...] = _option(OUTPUT, "PATH", ".html, .md, .json or .csv; repeatable", default=())
+    print: str = _option(OUTPUT, "WHAT", "summary (default), markdown, json or none",
+                         _one_of("summary", "markdown", "json", "none"), "summary")
+    title: str | None = _option(OUTPUT, "TEXT", "the report's title")
+    note: str | None = _option(OUTPUT, "TEXT", "a note under the title")
+    show: tuple[str, ...] = _option(OUTPUT, "COL", "show this column among the worst errors; repeatable", default=())
+    templates: str | None = _option(OUTPUT, "DIR", "templates that override ours")
+    open: bool = _option(OUTPUT, "", "open the page in a browser", default=False)
+    config: str | None = _option(OUTPUT, "FILE", "options in TOML, under the same names")
+    # fmt: on
+
+    def given(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        values = {option.name: getattr(self, option.name) for option in fields(self)}
+        return {name: value for name, value in values.items() if not _is_default(name, value)}
+
+
+DECLARED = {option.name: option for option in fields(Options)}
+# These say where a finished report goes and how it looks, so they also apply to a saved one.
+DELIVERY = frozenset({"output", "print", "title", "note", "templates", "open", "config", "log", "log_to", "tracking_uri"})
+
+
+def _is_default(name: str, value: object) -> bool:
+    default = DECLARED[name].default
+    return value is None if default is None else value == default
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def parse_options(given: Mapping[str, Any]) -> Options:
+    """Check and convert options, which win over those of the file that `config` names."""
+    given = {name: value for name, value in given.items() if value is not None}
+    if "config" in given:
+        given = _read_config(Path(given["config"])) | given
+    return Options(**{name: _parse(name, value) for name, value in given.items()})
+
+
+def _parse(name: str, value: Any) -> Any:
+    if name not in DECLARED:
+        raise EvalReportError(f"There is no option {quoted(name)}.{nearest(name, DECLARED)}")
+    parse = DECLARED[name].metadata["parse"]
+    try:
+        if DECLARED[name].default != ():
+            return parse(value)
+        if isinstance(value, Mapping):
+            value = [f"{key}={item}" for key, item in value.items()]
+        return tuple(map(parse, value if isinstance(value, Iterable) and not isinstance(value, str) else [value]))
+    except ValueError as expected:
+        shown = value[-1] if isinstance(value, list) and len(value) == 1 else value
+        raise EvalReportError(f"{flag_of(name)} takes {expected}, not {quoted(shown)}.") from None
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise EvalReportError(f"{path}: {error.strerror}. Check the path given to --config.") from None
+    except ValueError as error:
+        raise EvalReportError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    settings = {name.replace("-", "_"): value for name, value in settings.items()}
+    for name in settings.keys() - DECLARED.keys():
+        raise EvalReportError(f"{path}: there is no option {quoted(name)}.{nearest(name, DECLARED)}")
+    return settings

@@ -1,0 +1,58 @@
+"""A model's output as one table, with column names that say what they hold."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evalreport.errors import EvalReportError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def predictions(
+    y_true: Any, y_pred: Any = None, y_score: Any = None, *, classes: Any = None, **columns: Any
+) -> "pd.DataFrame":
+    """Truth, prediction and scores as a DataFrame; further keywords become columns, such as ids or slices.
+
+    `classes` names the columns of a two-dimensional `y_score`, as `model.classes_` does. A one-dimensional score
+    belongs to the second class, as in scikit-learn. Rows are matched by position, never by a pandas index.
+    """
+    import pandas as pd
+
+    if y_pred is None and y_score is None:
+        raise EvalReportError("predictions() needs y_pred, y_score or both.")
+    table = {"y_true": y_true, **({} if y_pred is None else {"y_pred": y_pred})}
+    if y_score is not None:
+        table |= _score_columns(np.asarray(y_score), getattr(y_score, "columns", None) if classes is None else classes)
+    if clashing := table.keys() & columns.keys():
+        raise EvalReportError(f"predictions(): the column {min(clashing)} is given twice.")
+    table = {name: _flat(name, values) for name, values in (table | columns).items()}
+    lengths = {name: len(values) for name, values in table.items() if np.ndim(values)}
+    if len(set(lengths.values())) != 1:
+        raise EvalReportError(f"predictions() needs columns of one length, not {lengths}.")
+    return pd.DataFrame(table)
+
+
+def _flat(name: str, values: Any) -> Any:
+    if hasattr(values, "array"):  # a pandas Series, whose index must not reorder it
+        return values.array
+    array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if array.ndim > 1 and array.size != len(array):
+        raise EvalReportError(f"predictions(): {name} has the shape {array.shape}; it needs one value for each row.")
+    flat = array.reshape(len(array)) if array.ndim else array.item()
+    return flat.tolist() if array.ndim and array.dtype == object else flat
+
+
+def _score_columns(scores: Any, classes: Any) -> dict[str, Any]:
+    prefix = "proba" if not (np.abs(scores - 0.5) > 0.5).any() else "score"
+    if scores.ndim == 1 or scores.shape[1:] == (1,):
+        if classes is not None and len(classes) > 2:
+            raise EvalReportError(f"predictions(): y_score has one column, but there are {len(classes)} classes.")
+        return {"y_score" if classes is None else f"{prefix}_{list(classes)[-1]}": scores}
+    labels = range(scores.shape[1]) if classes is None else classes
+    if scores.ndim != 2 or len(labels) != scores.shape[1]:
+        raise EvalReportError(
+            f"predictions(): y_score has the shape {scores.shape}, but there are {len(labels)} classes."
+        )
+    return {f"{prefix}_{label}": column for label, column in zip(labels, scores.T, strict=True)}

@@ -1,0 +1,114 @@
+"""A finished report, and where it can go. Nothing is drawn until a page is asked for."""
+
+import html
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from evalreport.errors import EvalReportError
+from evalreport.options import Options
+from evalreport.results import Results
+from evalreport.stored import write_files
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SUFFIXES = (".html", ".htm", ".md", ".json", ".csv")
+
+
+def check_outputs(paths: Sequence[str | os.PathLike[str]]) -> None:
+    for path in paths:
+        if Path(path).suffix.lower() not in SUFFIXES:
+            raise EvalReportError(f"{os.fspath(path)}: an output's name must end in .html, .md, .json or .csv.")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    results: Results
+    options: Options = field(default_factory=Options)
+    inputs: Sequence[Path] = ()  # never overwritten
+    sliceable: Sequence[str] = ()
+
+    @property
+    def passed(self) -> bool:
+        """Whether every `require` rule holds."""
+        return self.results.passed
+
+    @property
+    def scorecard(self) -> "pd.DataFrame":
+        """One row for each run and baseline; for each metric its value, and its interval as `_low` and `_high`."""
+        import pandas as pd
+
+        from evalreport.render.flat import scorecard_rows
+
+        table = pd.DataFrame(scorecard_rows(self.results)).set_index("name")
+        return table.astype(dict.fromkeys(table.columns.drop(["kind", "rows", "verdict"]), float))
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(msgspec.to_builtins(self.results))
+
+    def to_json(self) -> str:
+        return msgspec.json.encode(self.results).decode() + "\n"
+
+    def to_html(self) -> str:
+        from evalreport.render.pages import html_page
+
+        return html_page(self.results, self.options.templates)
+
+    def to_markdown(self) -> str:
+        """Without figures, and short enough for a pull-request comment. `save` writes the whole."""
+        from evalreport.render.pages import markdown_comment
+
+        return markdown_comment(self.results, self.options.templates)
+
+    def save(self, *paths: str | os.PathLike[str]) -> None:
+        """As `.html`, `.md` (with a folder of figures beside it), `.json`, or `.csv` for the scorecard."""
+        check_outputs(paths)
+        files = {path: text for each in paths for path, text in self._files(Path(each)).items()}
+        write_files({path: text.encode(errors="replace") for path, text in files.items()}, self.inputs)
+
+    def _files(self, path: Path) -> dict[Path, str]:
+        match path.suffix.lower():
+            case ".json":
+                return {path: self.to_json()}
+            case ".csv":
+                from evalreport.render.flat import scorecard_csv
+
+                return {path: scorecard_csv(self.results)}
+            case ".md":
+                from evalreport.render.pages import markdown_page
+
+                folder = f"{path.stem}_figures"
+                text, figures = markdown_page(self.results, self.options.templates, folder)
+                return {path: text} | {path.parent / folder / name: svg for name, svg in figures.items()}
+        return {path: self.to_html()}
+
+    def log(self, run_id: str | None = None) -> str:
+        """Log to `run_id`, or else to the active MLflow run, or else to the candidate. Returns the report's link."""
+        from evalreport.tracking.publish import publish
+
+        files = {path.as_posix(): text for name in ("report.html", "report.md", "report.json")
+                 for path, text in self._files(Path(name)).items()}  # fmt: skip
+        files["report.md"] = self.to_markdown()  # MLflow's preview shows no images
+        return publish(self.results, files, run_id or self.options.log_to, self.options.tracking_uri)
+
+    def deliver(self) -> None:
+        """Save and log as the options say."""
+        self.save(*self.options.output)
+        if self.options.log or self.options.log_to:
+            self.log()
+
+    def __repr__(self) -> str:
+        conclusion = self.results.conclusion
+        return f"<Report: {conclusion.headline}. {' '.join(conclusion.sentences)}>"
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the notebook's styles and ours apart.
+        return (
+            '<iframe title="evalreport" sandbox="allow-scripts allow-popups" style="width:100%;height:760px;border:0" '
+            f'srcdoc="{html.escape(self.to_html())}"></iframe>'
+        )

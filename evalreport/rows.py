@@ -1,0 +1,114 @@
+"""Checked per-row arrays: what `interpret` makes and `metrics` measures."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalreport.work import lazy
+
+Array = NDArray[Any]
+
+
+def pick(values: Array | None, rows: Array) -> Array | None:
+    return None if values is None else values.take(rows, axis=-1)
+
+
+def code_type(count: int) -> np.dtype[Any]:
+    """The smallest signed type that holds `count` codes."""
+    return np.min_scalar_type(-count - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The test rows. Runs that can be compared share one of these."""
+
+    truth: Array  # class codes (of two, 1 is the positive), or measurements
+    class_count: int = 0  # 0 for regression
+    weights: Array | None = None  # all above zero
+    groups: Array | None = None  # codes from 0, each in use
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def take(self, rows: Array) -> Self:
+        groups = None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
+        return replace(self, truth=self.truth[rows], weights=pick(self.weights, rows), groups=groups)
+
+    @lazy
+    def weight(self) -> float:
+        return len(self) if self.weights is None else float(self.weights.sum())
+
+    @lazy
+    def units(self) -> int:
+        """How many independent observations there are."""
+        return len(self) if self.groups is None else int(self.groups.max()) + 1
+
+    @lazy
+    def class_rows(self) -> Array:
+        return np.bincount(self.truth, minlength=self.class_count)
+
+    @lazy
+    def class_weights(self) -> Array:
+        return self.class_rows.astype(float) if self.weights is None else self.tally(self.truth, self.class_count)
+
+    @lazy
+    def class_support(self) -> Array:
+        """For each class, the number of equal, independent rows that its rows are worth."""
+        if self.groups is None:
+            squares = self.class_rows if self.weights is None else np.bincount(self.truth, self.weights**2)
+        else:
+            pairs, pair_of_row = np.unique(self.groups * np.int64(self.class_count) + self.truth, return_inverse=True)
+            squares = np.bincount(pairs % self.class_count, self.tally(pair_of_row, len(pairs)) ** 2)
+        squares = np.pad(squares, (0, self.class_count - len(squares)))
+        return np.asarray(self.class_weights**2 / np.where(squares > 0, squares, 1))
+
+    @lazy
+    def support(self) -> float:
+        return self.support_of(np.ones(len(self), bool))
+
+    def support_of(self, mask: Array) -> float:
+        """The number of equal, independent rows that these rows are worth (Kish's effective size)."""
+        if self.weights is None and self.groups is None:
+            return float(np.count_nonzero(mask))
+        weights = self.weighted(mask)
+        if self.groups is not None:
+            weights = np.bincount(self.groups, weights)
+        return float(weights.sum() ** 2 / np.square(weights).sum()) if mask.any() else 0.0
+
+    @lazy
+    def centred_truth(self) -> Array:
+        return self.centred(self.truth)
+
+    def centred(self, values: Array) -> Array:
+        """Deviations from the mean, exactly zero for a constant."""
+        return np.zeros(len(self)) if values.min() == values.max() else values - self.mean(values)
+
+    def weighted(self, values: Array) -> Array:
+        return values if self.weights is None else values * self.weights
+
+    def mean(self, values: Array) -> float:
+        return float(self.weighted(values).sum(dtype=float) / self.weight)
+
+    def tally(self, codes: Array, size: int) -> Array:
+        """The weight of the rows under each code."""
+        return np.bincount(codes, self.weights, size).astype(float, copy=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """What one model said about the rows of a sample."""
+
+    values: Array | None = None  # class codes, or measurements
+    scores: Array | None = None  # of the positive class; with more classes, shaped (classes, rows)
+    is_probability: bool = False
+    ranks: Array | None = None  # the scores' order, where turning them into probabilities may have merged some
+    confidence: Array | None = None  # the probability of the predicted class, with more than two classes
+    threshold: float | None = None  # the cut that made `values`, if they were not supplied
+
+    def take(self, rows: Array) -> Self:
+        return replace(self, **{name: pick(values, rows) for name, values in vars(self).items() if np.ndim(values)})
+
+    def equals(self, other: Self) -> bool:
+        return all(np.array_equal(mine, vars(other)[name]) for name, mine in vars(self).items() if name != "threshold")

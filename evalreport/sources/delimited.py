@@ -1,0 +1,201 @@
+"""CSV and its relatives, as programs and people save them. Every line becomes a row, a note or an error."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from evalreport.errors import EvalReportError, quoted
+from evalreport.rows import Array
+from evalreport.sources.column import Origin
+from evalreport.sources.numbers import decimal_mark, to_numpy
+from evalreport.sources.table import Table
+
+IsKnownName = Callable[[str], bool]
+
+_HEAD_LINES = 50
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str = ","
+    quote: str = '"'
+    escape: str | None = None
+
+    def records(self, text: str, strict: bool = False) -> Iterator[tuple[int, int, list[str]]]:
+        """The first and last line of each record, and its cells. Slow, so only for the head and for messages."""
+        lines = (match[0] for match in re.finditer(r".*\n|.+", text))
+        reader = csv.reader(
+            lines, delimiter=self.delimiter, quotechar=self.quote, escapechar=self.escape, strict=strict
+        )
+        last = 0
+        try:
+            for cells in reader:
+                yield last + 1, reader.line_num, [cell.strip() for cell in cells]
+                last = reader.line_num
+        except csv.Error as error:
+            if "field limit" not in str(error) or strict:
+                raise _BrokenQuoteError(last + 1) from None
+
+
+class _BrokenQuoteError(Exception):
+    pass
+
+
+def sniff(text: str) -> Dialect:
+    import clevercsv
+
+    lines = [line for line in text[:50_000].split("\n")[:_HEAD_LINES] if line.strip()]
+    sample = "\n".join(lines[:-1] if len(text) > 50_000 and len(lines) > 1 else lines).replace("\0", "")
+    found = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|"]) if lines else None
+    if found is None:
+        return Dialect()
+    # Apostrophes and slashes in labels can pass for quotes and escapes.
+    quote = "'" if found.quotechar == "'" and sample.startswith("'") else '"'
+    return Dialect(found.delimiter or "\x1f", quote, "\\" if found.escapechar == "\\" and '\\"' in sample else None)
+
+
+def read_delimited(name: str, text: str, dialect: Dialect, is_known: IsKnownName) -> Table:
+    if f"{dialect.delimiter} {dialect.quote}" in text[:5_000]:  # Arrow sees a quote only right after the delimiter
+        text = re.sub(f"({re.escape(dialect.delimiter)}) +(?={dialect.quote})", r"\1", text)
+    try:
+        head = [record for record in islice(dialect.records(text), _HEAD_LINES) if any(record[2])]
+        if not head:
+            raise EvalReportError(f"{name} is empty. Write the predictions to it, one row for each case.")
+        position = header_position([cells for _, _, cells in head], is_known)
+        _, header_end, header = head[position]
+        body = [cells for _, _, cells in head[position + 1 :]]
+        if body and not any(any(cells[len(header) :]) for cells in body):
+            header = header + [""] * (min(map(len, body)) - len(header))  # every row ends in a delimiter
+        mark = decimal_mark([cell for cells in body for cell in cells[:50]])
+        origin = Origin(name, is_text=True, decimal_mark=mark)
+        notes = (f"Skipped {position} line{'s' * (position > 1)} above the header.",) if position else ()
+        table = replace(_Body(origin, text, dialect, header, header_end).table() if body or len(header) > 1 else
+                        Table(origin, [], 0), notes=notes)  # fmt: skip
+    except _BrokenQuoteError as line:
+        raise EvalReportError(f"{name}, line {line}: a quote opens and is not closed properly. Mend it.") from None
+    if len(header) > 1:
+        return table
+    return replace(table, headerless=_Body(origin, text, dialect, ["value"], head[position][0] - 1).table)
+
+
+def header_position(rows: list[list[str]], is_known: IsKnownName) -> int:
+    """The row with the most known column names; or else the first that is more than a title."""
+    filled = [sum(map(bool, cells)) for cells in rows]
+    candidates = [index for index, count in enumerate(filled) if count >= min(2, max(filled))]
+    known = {index: len({cell for cell in rows[index][:100] if is_known(cell)}) for index in candidates}
+    return max(candidates, key=known.__getitem__)
+
+
+@dataclass(frozen=True)
+class _Body:
+    origin: Origin
+    text: str
+    dialect: Dialect
+    header: list[str]
+    start: int  # lines before the first row
+
+    def table(self) -> Table:
+        columns = self._parse()
+        rows = np.flatnonzero(~self._blank(columns))
+        if len(self.header) == 1 and len(rows):  # in a bare list, an empty line is a missing value
+            rows = np.arange(rows[-1] + 1)
+        if len(rows) < len(columns[0]):
+            indices = pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows.astype(np.int64))])
+            columns = [column.take(indices) for column in columns]
+        if len(rows) + self.start < self.text.rstrip().count("\n") + 1 and self.dialect.quote in self.text:
+            # Some cell may span lines. If a stray quote did that, it has swallowed rows.
+            for _ in self.dialect.records(self.text, strict=True):
+                pass
+        self._refuse_other_than_data(columns)
+        return Table.of(
+            replace(self.origin, place=self._place),
+            self.header,
+            columns.__getitem__,
+            len(rows),
+            preview=lambda: {
+                name: cells.slice(0, 500).to_pylist() for name, cells in zip(self.header, columns, strict=True)
+            },
+        )
+
+    def _parse(self) -> list[pa.ChunkedArray]:
+        names = [str(index) for index in range(len(self.header))]
+        filler = f" \t{self.dialect.delimiter}{self.dialect.quote}"
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(self.text.encode() + b"\n"),
+                pyarrow.csv.ReadOptions(skip_rows=self.start, column_names=names, block_size=1 << 22),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.dialect.delimiter,
+                    quote_char=self.dialect.quote,
+                    escape_char=self.dialect.escape or False,
+                    newlines_in_values=self.dialect.quote in self.text,
+                    ignore_empty_lines=len(names) > 1,
+                    invalid_row_handler=lambda row: "error" if row.text.strip(filler) else "skip",
+                ),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            )
+        except pa.ArrowInvalid as error:
+            raise self._ragged() or EvalReportError(f"{self.origin.name} cannot be read as a table: {error}") from None
+        return list(table.columns)
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        records = self.dialect.records(self.text)
+        return (
+            (line, cells) for line, _, cells in records if line > self.start and (any(cells) or len(self.header) == 1)
+        )
+
+    def _place(self, row: int) -> str:
+        return next((f"line {line}" for line, _ in islice(self._records(), row, None)), f"row {row + 1}")
+
+    def _ragged(self) -> EvalReportError | None:
+        for line, cells in self._records():
+            if cells and len(cells) != len(self.header):
+                return EvalReportError(
+                    f"{self.origin.name}, line {line}: {quoted(self.dialect.delimiter.join(cells))} has {len(cells)} "
+                    f"field{'s' * (len(cells) > 1)}, but the header has {len(self.header)}. Mend or remove the line; "
+                    "quote any text that holds the separator."
+                )
+        return None
+
+    @staticmethod
+    def _blank(columns: list[pa.ChunkedArray]) -> Array:
+        blank = np.ones(len(columns[0]), bool)
+        for column in columns:
+            if blank.any():
+                blank &= to_numpy(pc.binary_length(pc.utf8_trim_whitespace(column))) == 0
+        return blank
+
+    def _refuse_other_than_data(self, columns: list[pa.ChunkedArray]) -> None:
+        if len(columns) == 1 or not len(columns[0]):
+            return
+        for row in np.flatnonzero(to_numpy(pc.starts_with(columns[-1], self.header[-1] or self.header[0])))[:20]:
+            if [column[row].as_py().strip() for column in columns[1:]] == self.header[1:]:
+                raise EvalReportError(
+                    f"{self.origin.name}, {self._place(row)}: the header is repeated among the rows. Remove the line."
+                )
+        for column in columns:
+            word = column[-1].as_py().strip()
+            if _TOTAL.fullmatch(word) and to_numpy(pc.match_substring(column, word)).sum() == 1:
+                raise totals_row(f"{self.origin.name}, {self._place(len(column) - 1)}", quoted(word))
+
+
+def totals_row(place: str, sign: str) -> EvalReportError:
+    return EvalReportError(f"{place}: this looks like a totals row ({sign}), not a prediction. Remove it.")
+
+
+def as_text(rows: list[list[object]]) -> str:
+    """A sheet's cells as CSV in the default dialect, so that both are read by the same rules."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in rows
+    )
+    return text.getvalue()

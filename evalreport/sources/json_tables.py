@@ -1,0 +1,60 @@
+"""JSON as records, as columns or in the split form that MLflow logs, and JSON Lines."""
+
+import json
+from typing import Any
+
+from evalreport.errors import EvalReportError, NoPredictionsError
+from evalreport.sources.column import Origin
+from evalreport.sources.memory import from_columns, to_arrow
+from evalreport.sources.table import Table
+
+
+def read_json(name: str, text: str) -> Table:
+    return _as_table(name, _decode(name, text, may_be_lines=True))
+
+
+def read_json_lines(name: str, text: str) -> Table:
+    # Lines keep their numbers, so one call decodes them all and still points at a fault.
+    lines = [line and line + "," for line in map(str.strip, text.rstrip().split("\n"))]
+    return _as_table(name, _decode(name, "[" + "\n".join(lines).removesuffix(",") + "]"))
+
+
+def _decode(name: str, text: str, may_be_lines: bool = False) -> Any:
+    if not text.strip():
+        raise EvalReportError(f"{name} is empty. Write the predictions to it, one row for each case.")
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise EvalReportError(f"{name} is nested too deeply to be a table.") from None
+    except ValueError as error:
+        hint = " If it has one record a line, name it .jsonl." if may_be_lines and "Extra data" in str(error) else ""
+        raise EvalReportError(f"{name} is not valid JSON: {error}.{hint}") from None
+
+
+def _as_table(name: str, data: Any) -> Table:
+    origin = Origin(name)
+    if isinstance(data, dict) and isinstance(data.get("data"), list):
+        names, data = data.get("columns"), data["data"]
+        if isinstance(names, list):
+            for number, row in enumerate(data, 1):
+                if not isinstance(row, list) or len(row) != len(names):
+                    raise EvalReportError(f"{name}, row {number:,} has not one value for each of {len(names)} columns.")
+            return from_columns(origin, names, list(zip(*data, strict=True)))
+    if isinstance(data, list) and all(isinstance(record, dict) for record in data):
+        names = list(dict.fromkeys(key for record in data for key in record))
+        return Table.of(origin, names, lambda index: _field(data, names[index]), len(data))
+    if isinstance(data, list):
+        return from_columns(origin, ["value"], [data])
+    if isinstance(data, dict) and data and all(isinstance(column, dict) for column in data.values()):
+        index = list(dict.fromkeys(key for column in data.values() for key in column))  # pandas' default form
+        return from_columns(origin, list(data), [list(map(column.get, index)) for column in data.values()])
+    columns = {key: value for key, value in data.items() if isinstance(value, list)} if isinstance(data, dict) else {}
+    if len(lengths := {key: len(column) for key, column in columns.items()}) and len(set(lengths.values())) > 1:
+        raise EvalReportError(f"{name} is not a table: its lists differ in length, {lengths}.")
+    if not columns:
+        raise NoPredictionsError(f"{name} is not a table. Write a list of records, or one list for each column.")
+    return from_columns(origin, list(columns), list(columns.values()))
+
+
+def _field(records: list[dict[str, Any]], key: str) -> Any:
+    return to_arrow([record.get(key) for record in records])

@@ -1,0 +1,81 @@
+"""Arrow columns to NumPy, and text to numbers as people write them."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalreport.errors import EvalReportError
+from evalreport.rows import Array
+
+MISSING = r"(?:|NA|<NA>|#N/A|(?i:nan|null))"
+_EXPONENT = r"(?:[eE][+-]?\d+)?"
+_WITH_POINT = rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:,\d{{3}})+|\d+)(?:\.\d*)?|\.\d+){_EXPONENT}"
+_WITH_COMMA = rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:\.\d{{3}})+|\d+)(?:,\d*)?|,\d+){_EXPONENT}"
+_SPECIAL = r"[+-]?(?i:nan|inf|infinity)"
+_PADDING = "[\\s\u00a0\u202f'’%]"
+
+is_missing = re.compile(rf"\s*{MISSING}\s*").fullmatch
+_is_number = re.compile(f"{_WITH_POINT}|{_WITH_COMMA}|{_SPECIAL}", re.ASCII).fullmatch
+
+Refuse = Callable[[int, str], EvalReportError]
+
+
+def looks_numeric(text: str) -> bool:
+    return bool(_is_number(re.sub(_PADDING, "", text).replace("−", "-")))
+
+
+def decimal_mark(cells: list[str]) -> str | None:
+    """The mark that some of these cells must mean as decimal, if there is just one."""
+    readings = {(bool(re.fullmatch(_WITH_POINT, cell)), bool(re.fullmatch(_WITH_COMMA, cell))) for cell in cells}
+    return {(True, False): ".", (False, True): ","}.get(((True, False) in readings, (False, True) in readings))
+
+
+def to_numpy(data: pa.ChunkedArray | pa.Array, null: float = np.nan, dtype: np.dtype | None = None) -> Array:
+    """By DLPack where it can, since Arrow's own `to_numpy` imports pandas: a quarter of a small report's time."""
+    if pa.types.is_boolean(data.type):
+        return to_numpy(data.cast(pa.uint8()), 0).view(bool)
+    if data.null_count:
+        data = data.fill_null(null)
+    chunks = [np.from_dlpack(chunk) for chunk in getattr(data, "chunks", [data]) if len(chunk)]
+    if len(chunks) == 1:
+        return chunks[0].astype(dtype or chunks[0].dtype, copy=False)
+    return np.concatenate(chunks, dtype=dtype, casting="unsafe") if chunks else np.empty(0, dtype)
+
+
+def matches(text: pa.ChunkedArray, pattern: str) -> Array:
+    return to_numpy(pc.match_substring_regex(text, f"^(?:{pattern})$"))
+
+
+def parse_numbers(text: pa.ChunkedArray, mark: str | None, refuse: Refuse) -> Array:
+    """`mark` is the decimal mark that the rest of the table uses, if that is known."""
+    if mark != ",":
+        try:
+            return to_numpy(text.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            pass
+    percent = to_numpy(pc.match_substring(text, "%"))
+    text = pc.replace_substring(pc.replace_substring_regex(text, _PADDING, ""), "−", "-")
+    text = pc.replace_substring_regex(text, f"^{MISSING}$", "nan")
+    absent = to_numpy(text.is_null())
+    with_point, with_comma = (matches(text, f"{form}|{_SPECIAL}") | absent for form in (_WITH_POINT, _WITH_COMMA))
+
+    if with_point.all() and with_comma.all():
+        # Only values such as 1,234 or 1.234 fit both ways of writing.
+        commas, points = (to_numpy(pc.match_substring(text, each)) for each in ",.")
+        unsure = points if mark == "," else commas if mark is None else np.zeros(1, bool)
+        if unsure.any():
+            raise refuse(int(unsure.argmax()), "could hold a decimal or a thousands mark. Save it without the latter")
+    elif with_point.all() or with_comma.all():
+        mark = "." if with_point.all() else ","
+    elif not (with_point | with_comma).all():
+        raise refuse(int((with_point | with_comma).argmin()), "is not a number. Mend or remove it")
+    else:
+        odd = with_point if with_point.sum() >= with_comma.sum() else with_comma
+        raise refuse(int(odd.argmin()), "has another decimal mark than the rest. Use one throughout")
+
+    text = pc.replace_substring(text, "." if mark == "," else ",", "")
+    numbers = to_numpy(pc.replace_substring(text, ",", ".").cast(pa.float64()))
+    return np.where(percent, numbers / 100, numbers)

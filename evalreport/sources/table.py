@@ -1,0 +1,60 @@
+"""A raw table: named columns that are read when first needed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from evalreport.errors import EvalReportError, quoted
+from evalreport.results import Source
+from evalreport.rows import Array
+from evalreport.sources.column import Cells, Column, Origin
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    origin: Origin
+    columns: Sequence[Column]
+    length: int
+    notes: tuple[str, ...] = ()  # what was left out in reading it
+    # A text file of one column may have no header; this is the same file read so.
+    headerless: Callable[[], "Table"] | None = None
+    # The first rows of the columns that hold text, without reading the rest.
+    preview: Callable[[], dict[str, list[Any]]] = field(default=dict)
+
+    @classmethod
+    def of(cls, origin: Origin, names: Sequence[str], load: Callable[[int], Any], length: int, **rest: Any) -> Self:
+        if not length:
+            raise EvalReportError(f"{origin.name} holds no rows. Write the predictions to it, one row for each case.")
+        columns = [Column(Cells(name.strip(), origin, partial(load, index))) for index, name in enumerate(names)]
+        return cls(origin, [column for column in columns if column.name], length, **rest)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def __getitem__(self, name: str) -> Column:
+        first, *others = (column for column in self.columns if column.name == name)
+        if any(not other.cells.data.equals(first.cells.data) for other in others):
+            raise EvalReportError(f"{self.origin.name} has several columns named {quoted(name)}. Rename all but one.")
+        return first
+
+    def take(self, rows: Array) -> Self:
+        # Columns share their selection, so a wide table does not hold one copy for each.
+        selections = {id(column.rows): column for column in self.columns}
+        taken = {key: column.take(rows).rows for key, column in selections.items()}
+        columns = [Column(column.cells, taken[id(column.rows)]) for column in self.columns]
+        return replace(self, columns=columns, length=len(rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """A table with its provenance."""
+
+    table: Table
+    name: str
+    source: Source
+    qualifiers: tuple[str, ...] = ()  # what tells it from others of its name, shortest first
+    paths: tuple[Path, ...] = ()
+    optional: bool = False  # found in a folder or an experiment, so skipped if it holds no predictions

@@ -1,0 +1,1 @@
+"""MLflow, in and out. Only this package imports it, and only when it is used."""

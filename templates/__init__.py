@@ -1,0 +1,1 @@
+"""The Jinja templates, styles and script of the report, shipped as `evalreport_templates`."""
