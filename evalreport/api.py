@@ -10,7 +10,7 @@ import msgspec
 
 from evalreport.analysis.analyse import analyse, checked_rules
 from evalreport.errors import EvalReportError
-from evalreport.gather import Gatherer, is_path
+from evalreport.gather import Gatherer, is_path, release_tables
 from evalreport.interpret.build import build_dataset
 from evalreport.options import DELIVERY, Options, flag_of, parse_options
 from evalreport.prediction_table import predictions
@@ -59,6 +59,7 @@ def build_report(sources: Sequence[Any], options: Options) -> Report:
     labels, train = (None if given is None else gathered.one(given, name).table for name, given in
                      (("labels", options.labels), ("train", options.train)))  # fmt: skip
     dataset = build_dataset(gathered.runs(sources), labels, train, gated, options)
+    release_tables()
     results = analyse(dataset, rules, options)
     results = msgspec.structs.replace(results, skipped=[*gathered.skipped, *results.skipped], options=_shown(options))
     return Report(results, options, gathered.paths, dataset.sliceable)

@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from evalreport import limits
 from evalreport.errors import EvalReportError, NoPredictionsError
 from evalreport.interpret.build import header_test, prediction_test
@@ -20,6 +22,11 @@ from evalreport.work import side_by_side
 
 def is_path(source: object) -> bool:
     return isinstance(source, os.PathLike) or (isinstance(source, str) and not is_address(source))
+
+
+def release_tables() -> None:
+    """Arrow would keep the raw tables' memory for itself, just when NumPy needs it."""
+    pa.default_memory_pool().release_unused()
 
 
 class Gatherer:

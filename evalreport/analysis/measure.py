@@ -12,10 +12,12 @@ from evalreport.analysis import mistakes
 from evalreport.analysis.baselines import Dummy, best_dummy
 from evalreport.analysis.parts import Slicer, fold_spread
 from evalreport.analysis.rules import Rule
+from evalreport.analysis.scorecard import Scored, fill_scorecard
 from evalreport.analysis.scorer import Scorer, as_metrics
-from evalreport.analysis.tasks import PLANS, Context, Scored
+from evalreport.analysis.tasks import PLANS, Context
+from evalreport.analysis.thresholds import goals_of
 from evalreport.errors import EvalReportError, quoted, unknown
-from evalreport.interpret.dataset import Dataset, RunInput
+from evalreport.interpret.dataset import Dataset
 from evalreport.metrics.catalog import metrics_of
 from evalreport.metrics.counts import Stakes
 from evalreport.metrics.own import declare
@@ -31,17 +33,16 @@ def measure(dataset: Dataset, rules: Sequence[Rule], options: Options) -> Result
     scorer, threads = _scorer(dataset, rules, options), threads_for(len(sample))
     stakes = Stakes(*(1.0 if given is None else given for given in (options.beta, options.cost_fp, options.cost_fn)))
 
-    def score(source: RunInput) -> Scored:
-        run = Run(source.cohort.sample, source.prediction, stakes)
-        scored = Scored(source, run, scorer.estimates(run))
-        if source.if_backwards and (auc := scored.estimates["roc_auc"].interval) and auc[1] < 0.5:
-            raise EvalReportError(source.if_backwards)
-        return scored
-
-    runs = side_by_side(score, dataset.runs, threads, "Scoring")
+    runs = [Scored(source, Run(source.cohort.sample, source.prediction, stakes), {}) for source in dataset.runs]
     reference = runs[dataset.runs.index(dataset.reference)]
+    preferred = [options.metric] if options.metric else plan.primary(dataset)
+    of_rules = [rule.metric for rule in rules if rule.against == "baseline"]
+    kept = {*preferred, *of_rules, *(goal.metric for goal in goals_of(options))}
+    comparisons = fill_scorecard(runs, reference, scorer, kept)
+    _refuse_unclear_scores(runs)
+
     comparable = [scored for scored in runs if scored.run.sample is sample]
-    primary = _primary(plan.primary(dataset), options.metric, runs, scorer)
+    primary = _primary(preferred, options.metric, runs, scorer)
     ranked = _ranked(comparable, reference, scorer, primary)
     dummies = plan.dummies(dataset, scorer, stakes, options.constant)
     context = Context(dataset, scorer, options, ranked)
@@ -51,7 +52,7 @@ def measure(dataset: Dataset, rules: Sequence[Rule], options: Options) -> Result
         details = plan.details(scored, context) | parts[scored.name]
         return _described(scored, reference, runs[: runs.index(scored)], details)
 
-    against_baseline = dict.fromkeys([primary, *(rule.metric for rule in rules if rule.against == "baseline")])
+    against_baseline = dict.fromkeys([primary, *of_rules])
     present = (
         {context.class_names[label]: label for label in np.flatnonzero(sample.class_rows)} if dataset.classes else {}
     )
@@ -78,7 +79,7 @@ def measure(dataset: Dataset, rules: Sequence[Rule], options: Options) -> Result
         runs=side_by_side(describe, runs, threads, "Describing"),
         baselines=[Baseline(dummy.name, dummy.description, as_metrics(dummy.estimates)) for dummy in dummies],
         baselines_fitted_on="training labels" if dataset.train else "evaluated truth",
-        comparisons=_against_reference(runs, reference, scorer, threads),
+        comparisons=comparisons,
         baseline_comparisons=[
             each for key in against_baseline for each in _against_best(comparable, dummies, scorer, key)
         ],
@@ -119,9 +120,9 @@ def _primary(preferred: Sequence[str], chosen: str | None, runs: list[Scored], s
     def lacking(key: str) -> list[Scored]:
         return [scored for scored in runs if not scored.run.has(scorer.metrics[key].family.needs)]
 
-    usable = [key for key in ([chosen] if chosen else preferred) if not lacking(key)]
+    usable = [key for key in preferred if not lacking(key)]
     if not usable:
-        key = chosen or preferred[-1]
+        key = preferred[-1]
         remedy = "Choose another metric" if chosen else "Give that run a --threshold, or the others their scores"
         raise EvalReportError(
             f"The primary metric must be one that every run has, but for {quoted(lacking(key)[0].name)} {key} is "
@@ -140,22 +141,10 @@ def _ranked(runs: list[Scored], reference: Scored, scorer: Scorer, key: str) -> 
     return sorted(runs, key=standing)
 
 
-def _against_reference(runs: list[Scored], reference: Scored, scorer: Scorer, threads: int) -> list[Comparison]:
-    others = [scored for scored in runs if scored is not reference]
-    paired = [scored for scored in others if scored.run.sample is reference.run.sample]
-
-    def compare(key: str) -> list[Comparison]:
-        base = reference.name, reference.estimates[key]
-        judged = scorer.judge(key, [scorer.test(key, (scored.name, scored.estimates[key]), base) for scored in paired])
-        apart = (scored.name for scored in others if scored not in paired)
-        return [
-            *judged,
-            *(Comparison(name, reference.name, key, None, None, None, None, "not_comparable") for name in apart),
-        ]
-
-    order = {scored.name: position for position, scored in enumerate(runs)}
-    found = [each for comparisons in side_by_side(compare, scorer.metrics, threads) for each in comparisons]
-    return sorted(found, key=lambda each: order[each.run])
+def _refuse_unclear_scores(runs: list[Scored]) -> None:
+    for scored in runs:
+        if scored.source.if_backwards and (auc := scored.estimates["roc_auc"].interval) and auc[1] < 0.5:
+            raise EvalReportError(scored.source.if_backwards)
 
 
 def _against_best(runs: list[Scored], dummies: list[Dummy], scorer: Scorer, key: str) -> list[Comparison]:

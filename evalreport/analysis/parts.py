@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from evalreport.analysis.scorecard import Scored
 from evalreport.analysis.scorer import Scorer, Test, as_metrics
-from evalreport.analysis.tasks import Scored
 from evalreport.interpret.categories import Categories
 from evalreport.metrics.estimate import estimate
 from evalreport.metrics.metric import AnyMetric

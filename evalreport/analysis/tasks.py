@@ -8,26 +8,15 @@ from evalreport.analysis import curves, mistakes
 from evalreport.analysis.baselines import Dummy, class_dummies, regression_dummies
 from evalreport.analysis.calibration import calibration_of
 from evalreport.analysis.classes import class_details
-from evalreport.analysis.scorer import Estimates, Scorer
+from evalreport.analysis.scorecard import Scored
+from evalreport.analysis.scorer import Scorer
 from evalreport.analysis.thresholds import goals_of, own_threshold, thresholds_of
-from evalreport.interpret.dataset import Dataset, RunInput
+from evalreport.interpret.dataset import Dataset
 from evalreport.metrics.counts import Stakes
-from evalreport.metrics.run import Run
 from evalreport.options import Options, Task
 from evalreport.work import lazy
 
 CLASS_CURVES = 8
-
-
-@dataclass(frozen=True, eq=False)
-class Scored:
-    source: RunInput
-    run: Run
-    estimates: Estimates
-
-    @property
-    def name(self) -> str:
-        return self.source.name
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def sums_to_one(scores: Array) -> bool:
 class ClassMatcher:
     def __init__(self, table: Table, labels: Collection[str], aliases: Mapping[str, str]) -> None:
         self.table, self.labels = table, labels
-        self.exact = {**{name: label for name, label in aliases.items()}, **{label: label for label in labels}}
+        self.exact = {**aliases, **{label: label for label in labels}}
         loose: dict[str, list[str]] = {}
         for name, label in self.exact.items():
             loose.setdefault(fold(name), []).append(label)
@@ -50,6 +50,7 @@ class ClassMatcher:
                 f"{self.table.origin.name}: --proba {quoted(pattern)} matches no column."
                 f"{nearest(pattern, self.table.names)} {columns_of(self.table)}"
             )
+        self.table.prefetch(set(names))
         fixed = len(re.split(r"[*?\[]", pattern)[0]), len(re.split(r"[*?\]]", pattern)[-1])
         shared = len(re.sub(r"[^\W_]*$", "", commonprefix(names))), fixed[1]
         readings = [
@@ -63,6 +64,8 @@ class ClassMatcher:
         """Label to column; one entry is a lone score of that class. Nothing, if there are no such columns."""
         found = {}
         for affix, family in self._families(columns.free).items():
+            if affix or self._matched(family):
+                self.table.prefetch(set(family.values()))
             if len(affix) > 1 and affix != "class":
                 family = {label: name for label, name in family.items() if self.table[name].cells.is_numeric}
                 numbered = len(family) > 1 and all(map(is_whole, family)) and not affix.startswith(("pred", "ypred"))

@@ -35,14 +35,12 @@ def shared_ids(tables: Sequence[Table], options: Options, taken: Collection[str]
     if len(declared) == len(tables):
         return declared
     unfit = conventions.KNOWN_NAMES | {fold(name) for name in taken}
-    for name in tables[0].names:
-        found = [[each for each in table.names if fold(each) == fold(name)] for table in tables]
-        if not all(found) or fold(name) in unfit:
+    by_folded = [{fold(name): name for name in table.names} for table in tables]
+    for folded, name in by_folded[0].items():
+        if folded in unfit or not all(folded in names for names in by_folded):
             continue
-        if _NAMED_LIKE_ID.search(name) or all(
-            table.names[0] in each for table, each in zip(tables, found, strict=True)
-        ):
-            columns = [table[each[0]] for table, each in zip(tables, found, strict=True)]
+        if _NAMED_LIKE_ID.search(name) or all(next(iter(names)) == folded for names in by_folded):
+            columns = [table[names[folded]] for table, names in zip(tables, by_folded, strict=True)]
             if all(map(_could_be_id, columns)):
                 first, *others = joint_codes(columns)
                 if all(repeated(codes) is None for codes in (first, *others)) and np.isin(others[-1], first).any():

@@ -1,12 +1,12 @@
 """Predicted labels, reduced to confusion cells and per-class totals."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from evalreport.metrics.jackknife import Kinds, Summary
+from evalreport.metrics.jackknife import Kinds, Summary, chunks
 from evalreport.rows import Array, Sample, code_type
 from evalreport.work import lazy
 
@@ -155,14 +155,17 @@ class Confusion(Summary[Counts]):
     def kinds(self) -> Kinds | None:
         return self.cells if self.sample.weights is None else None
 
-    def left_out(self) -> Counts:
-        return self._left_out
+    def left_out(self) -> Iterator[Counts]:
+        sample = self.sample
+        if sample.weights is None:
+            yield self._without_each_cell
+            return
+        for rows in chunks(len(sample)):
+            yield self.counts.plus(sample.truth[rows], self.labels[rows], -sample.weights[rows])
 
     @lazy
-    def _left_out(self) -> Counts:
-        if self.sample.weights is None:
-            return self.counts.plus(self.truth, self.predicted, -1.0)
-        return self.counts.plus(self.sample.truth, self.labels, -self.sample.weights)
+    def _without_each_cell(self) -> Counts:
+        return self.counts.plus(self.truth, self.predicted, -1.0)
 
     def with_misses(self, shares: Array) -> Counts:
         each = self.counts.classes

@@ -47,7 +47,8 @@ def estimate(metric: Metric[View], run: Run, level: float | None) -> Estimate:
         plain = point(metric, metric.formula(summary.whole()))
         return plain if level is None or plain.reason else replace(plain, reason="no interval: it is not smooth")
 
-    left_out = metric.formula(summary.left_out())  # first, since some summaries get the whole from the same pass
+    # These come first, since some summaries get the whole from the same pass.
+    left_out = np.concatenate([metric.formula(view) for view in summary.left_out()])
     plain = point(metric, metric.formula(summary.whole()))
     value, support = plain.value, metric.support(run)
     if value is None:

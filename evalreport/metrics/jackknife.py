@@ -1,5 +1,6 @@
 """The closed-form jackknife: from each row's effect on a metric to a variance, alone or for a pair of runs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, Self, TypeVar
 
@@ -9,7 +10,10 @@ from evalreport.rows import Array, Sample
 
 View = TypeVar("View")
 
-_CHUNK = 1 << 16  # rows whose temporaries stay in the processor's cache
+
+def chunks(rows: int) -> Iterator[slice]:
+    """Stretches short enough that their temporaries stay in the processor's cache."""
+    return (slice(start, start + 50_000) for start in range(0, rows, 50_000))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +42,8 @@ class Summary(Generic[View]):
     def whole(self) -> View:
         raise NotImplementedError
 
-    def left_out(self) -> View:
-        """Without each row in turn, or one row of each kind."""
+    def left_out(self) -> Iterator[View]:
+        """Without each row in turn, or one row of each kind; in one batch or several."""
         raise NotImplementedError
 
     def kinds(self) -> Kinds | None:
@@ -83,16 +87,17 @@ class Influence:
         return len(self.kinds.of_row if self.kinds else self.effects)
 
     def spread(self) -> Spread:
-        return _spread(_powers(self.effects, self.kinds.sizes if self.kinds else None), len(self))
+        parts = chunks(len(self.effects))
+        sizes = self.kinds.sizes if self.kinds else None
+        return _spread([_powers(self.effects[at], None if sizes is None else sizes[at]) for at in parts], len(self))
 
     def spread_with(self, other: Self, sign: float) -> Spread:
         """Of this metric plus `sign` times another, on the same rows."""
         if self.kinds and other.kinds and len(self.effects) * len(other.effects) <= len(self):
             mine, theirs, sizes = self.kinds.joint(other.kinds)
-            return _spread(_powers(self.effects[mine] + sign * other.effects[theirs], sizes), len(self))
-        chunks = (slice(start, start + _CHUNK) for start in range(0, len(self), _CHUNK))
+            return _spread([_powers(self.effects[mine] + sign * other.effects[theirs], sizes)], len(self))
         combine = np.add if sign > 0 else np.subtract
-        return _spread(np.sum([_powers(combine(self._at(rows), other._at(rows))) for rows in chunks], 0), len(self))
+        return _spread([_powers(combine(self._at(rows), other._at(rows))) for rows in chunks(len(self))], len(self))
 
     def _at(self, rows: slice) -> Array:
         return self.effects.take(self.kinds.of_row[rows]) if self.kinds else self.effects[rows]
@@ -105,8 +110,8 @@ def _powers(effects: Array, sizes: Array | None = None) -> Array:
     return np.array([counted.sum(), np.einsum("i,i", counted, squares)])
 
 
-def _spread(powers: Array, units: int) -> Spread:
-    second, fourth = powers
+def _spread(powers: list[Array], units: int) -> Spread:
+    second, fourth = np.sum(powers, axis=0)
     excess = fourth - second**2 / units
     freedom = 2 * second**2 / excess if excess > 0 else units
     return Spread(float(second * (units - 1) / units), max(float(min(units - 1, freedom)), 2.0))

@@ -1,11 +1,12 @@
 """Metrics that are functions of the means of per-row losses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evalreport.metrics.jackknife import Summary
+from evalreport.metrics.jackknife import Summary, chunks
 from evalreport.rows import Array
 
 if TYPE_CHECKING:
@@ -25,16 +26,12 @@ class Means(Summary[Mean]):
     def whole(self) -> Mean:
         return lambda loss: self._weighted(loss)[1] / self.run.sample.weight
 
-    def left_out(self) -> Mean:
-        sample = self.run.sample
+    def left_out(self) -> Iterator[Mean]:
+        return (partial(self._mean_without, rows) for rows in chunks(len(self.run.sample)))
 
-        def mean_of_others(loss: Loss) -> Array:
-            losses, total = self._weighted(loss)
-            others: Array = np.subtract(total, losses, dtype=float)
-            others /= sample.weight - (1 if sample.weights is None else sample.weights)
-            return others
-
-        return mean_of_others
+    def _mean_without(self, rows: slice, loss: Loss) -> Array:
+        sample, (losses, total) = self.run.sample, self._weighted(loss)
+        return np.asarray((total - losses[rows]) / (sample.weight - (1 if sample.weights is None else sample.weights[rows])))
 
     def _weighted(self, loss: Loss) -> tuple[Array, Array]:
         if loss not in self._losses:

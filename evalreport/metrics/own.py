@@ -1,6 +1,7 @@
 """A user's function as a metric. We cannot see into it, so it is called again without each block of rows."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -34,12 +35,12 @@ class Blocks(Summary[Array]):
     def whole(self) -> Array:
         return np.asarray(self._call(np.arange(len(self.sample))))
 
-    def left_out(self) -> Array:
+    def left_out(self) -> Iterator[Array]:
         # Shuffled, since files are often sorted; seeded, so that every run on these rows gets the same blocks.
         count = min(BLOCKS, self.sample.units)
         block = np.random.default_rng(0).permutation(self.sample.units) % count
         of_row = block if self.sample.groups is None else block[self.sample.groups]
-        return np.array([self._call(of_row != left_out) for left_out in range(count)])
+        yield np.array([self._call(of_row != left_out) for left_out in range(count)])
 
     def influence(self, effects: Array, sample: Sample) -> Influence:
         return Influence(effects - effects.mean())

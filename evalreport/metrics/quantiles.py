@@ -1,5 +1,7 @@
 """Quantiles, and the median's uncertainty, for which deleting rows does not work."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from evalreport.metrics.jackknife import Summary
@@ -32,10 +34,10 @@ class Quantiles(Summary[Array]):
     def whole(self) -> Array:
         return np.asarray(self.at(0.5))
 
-    def left_out(self) -> Array:
+    def left_out(self) -> Iterator[Array]:
         """Each row's pull on the share below the median, times the slope of the quantiles there."""
         low, high = self.interval(0.95)
-        return np.asarray(self.whole() - self._pull() * ((high - low) / (2 * self._reach(0.95))))
+        yield self.whole() - self._pull() * ((high - low) / (2 * self._reach(0.95)))
 
     def interval(self, level: float) -> tuple[float, float]:
         reach = self._reach(level)

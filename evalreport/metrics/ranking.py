@@ -1,6 +1,6 @@
 """Scores, reduced by one sort to levels. Every ranking metric, curve and threshold reads these."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -90,10 +90,10 @@ class Levels(Summary[Areas]):
     def with_misses(self, shares: Array) -> Areas:
         return lambda area: self.steps.areas[area] * (1 - shares)
 
-    def left_out(self) -> Areas:
-        return self._area_left_out
+    def left_out(self) -> Iterator[Areas]:
+        yield self.area_left_out
 
-    def _area_left_out(self, area: Area) -> Array:
+    def area_left_out(self, area: Area) -> Array:
         without = self._auc_without if area == "roc_auc" else self._average_precision_without
         if self.sample.weights is None:
             return np.concatenate([without(False, slice(None), 1.0), without(True, slice(None), 1.0)])
@@ -147,7 +147,7 @@ class OneAgainstRest(Summary[Averages]):
 
     def __init__(self, sample: Sample, scores: Array) -> None:
         self.sample, self.scores = sample, scores
-        self.present = np.flatnonzero(sample.class_rows)
+        self.present: list[int] = np.flatnonzero(sample.class_rows).tolist()
         self.steps: dict[int, Steps] = {}
         self._left_out: dict[tuple[Area, str], Array] = {}
 
@@ -162,10 +162,10 @@ class OneAgainstRest(Summary[Averages]):
 
         return losing
 
-    def left_out(self) -> Averages:
+    def left_out(self) -> Iterator[Averages]:
         if not self._left_out:
             self._sum_left_out()
-        return lambda area, average: self._left_out[area, average]
+        yield lambda area, average: self._left_out[area, average]
 
     @lazy
     def areas(self) -> dict[Area, Array]:
@@ -186,7 +186,7 @@ class OneAgainstRest(Summary[Averages]):
         levels = self.levels(label)
         kinds, left_out = levels.kinds(), {}
         for area in levels.steps.areas:
-            values = levels.left_out()(area)
+            values = levels.area_left_out(area)
             left_out[area] = values.take(kinds.of_row) if kinds else values
         return _ClassPart(levels.steps, left_out)
 

@@ -50,7 +50,9 @@ class _BrokenQuoteError(Exception):
     pass
 
 
-def sniff(text: str) -> Dialect:
+def sniff(text: str, is_known: IsKnownName) -> Dialect:
+    if sum(map(is_known, text[:5_000].partition("\n")[0].split(","))) > 1 and "\\" not in text[:50_000]:
+        return Dialect()  # a plain header settles it, and the sniffer takes 0.2 s to import
     import clevercsv
 
     lines = [line for line in text[:50_000].split("\n")[:_HEAD_LINES] if line.strip()]

@@ -108,7 +108,7 @@ class Reader:
                 return read_json_lines(name, self._text(path, name))
             case "delimited":
                 text = self._text(path, name)
-                return read_delimited(name, text, sniff(text), self.is_known)
+                return read_delimited(name, text, sniff(text, self.is_known), self.is_known)
         raise EvalReportError(f"{name} is not a kind of file that evalreport reads. Save it as {', '.join(FORMATS)}.")
 
     def _text(self, path: Path, name: str) -> str:

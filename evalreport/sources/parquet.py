@@ -1,6 +1,6 @@
 """Parquet files, alone or as the parts of one data set. A column is read only when it is asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -25,15 +25,24 @@ def read_parquet(name: str, paths: Sequence[Path], root: Path | None, in_memory:
             raise EvalReportError(f"{name}: {part.path.name} has other columns than {paths[0].name}. Keep them apart.")
     parts = [part for part in parts if part.metadata.num_rows]
 
-    def load(index: int) -> pa.ChunkedArray:
-        columns = side_by_side(lambda part: part.read(names[index]), parts)
+    fetched: dict[str, pa.ChunkedArray] = {}
+
+    def prefetch(wanted: Collection[str]) -> None:
+        columns = [column for column in names if column.strip() in wanted and column not in fetched]
+        tables = side_by_side(lambda part: part.read(columns), parts)
         try:
-            return pa.concat_tables(columns, promote_options="permissive").column(0)
+            joined = pa.concat_tables(tables, promote_options="permissive")
         except pa.ArrowException as error:
             raise EvalReportError(f"{name}: its parts disagree on a column's type. {error}") from None
+        fetched.update(zip(joined.column_names, joined.columns, strict=True))
+
+    def load(index: int) -> pa.ChunkedArray:
+        if names[index] not in fetched:
+            prefetch([names[index].strip()])
+        return fetched[names[index]]
 
     shown = ["" if name.startswith("__index_level_") else name for name in names]
-    return Table.of(Origin(name), shown, load, length, preview=lambda: parts[0].preview())
+    return Table.of(Origin(name), shown, load, length, preview=lambda: parts[0].preview(), prefetch=prefetch)
 
 
 class _Part:
@@ -46,19 +55,20 @@ class _Part:
         if not version.isdigit() or int(version) > FORMAT_VERSION:
             raise EvalReportError(f"{name} was logged by a newer evalreport (format {version}). Upgrade evalreport.")
         folders = path.relative_to(root).parts[:-1] if root else ()
-        self.partition = dict(map(unquote, folder.split("=", 1)) for folder in folders)  # type: ignore[misc]
-        self.names = [*self.schema.names, *(key for key in self.partition if key not in self.schema.names)]
+        self.partition = {unquote(key): unquote(value) for key, _, value in (each.partition("=") for each in folders)}
+        self.names = list(dict.fromkeys([*self.schema.names, *self.partition]))
 
-    def read(self, column: str) -> pa.Table:
-        if column not in self.schema.names:
-            value = self.partition[column]
-            cell = pa.scalar(None if value == "__HIVE_DEFAULT_PARTITION__" else value, pa.string())
-            return pa.table({column: pa.repeat(cell, self.metadata.num_rows)})
+    def read(self, columns: Sequence[str]) -> pa.Table:
+        stored = set(self.schema.names)
         try:
             with pq.ParquetFile(self.content, metadata=self.metadata, pre_buffer=False) as file:
-                return file.read([column], use_threads=False).select([column])
-        except (pa.ArrowException, OSError, KeyError) as error:
-            raise EvalReportError(f"{self.name}: column {column!r} cannot be read ({error}). Write it again.") from None
+                table = file.read([column for column in columns if column in stored], use_threads=len(columns) > 1)
+        except (pa.ArrowException, OSError) as error:
+            raise EvalReportError(f"{self.name} cannot be read ({error}). Write it again.") from None
+        for column in set(columns) - stored:
+            value = None if self.partition[column] == "__HIVE_DEFAULT_PARTITION__" else self.partition[column]
+            table = table.append_column(column, pa.repeat(pa.scalar(value, pa.string()), self.metadata.num_rows))
+        return table.select(columns)
 
     def preview(self) -> dict[str, list[Any]]:
         texts = [field.name for field in self.schema if "string" in str(field.type) and field.type.num_fields == 0]

@@ -1,7 +1,7 @@
 """A raw table: named columns that are read when first needed."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +10,7 @@ from evalreport.errors import EvalReportError, quoted
 from evalreport.results import Source
 from evalreport.rows import Array
 from evalreport.sources.column import Cells, Column, Origin
+from evalreport.work import lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,9 @@ class Table:
     # A text file of one column may have no header; this is the same file read so.
     headerless: Callable[[], "Table"] | None = None
     # The first rows of the columns that hold text, without reading the rest.
-    preview: Callable[[], dict[str, list[Any]]] = field(default=dict)
+    preview: Callable[[], dict[str, list[Any]]] = dict
+    # Says that these columns will be needed, since reading them together can be much cheaper.
+    prefetch: Callable[[Collection[str]], None] = lambda _: None
 
     @classmethod
     def of(cls, origin: Origin, names: Sequence[str], load: Callable[[int], Any], length: int, **rest: Any) -> Self:
@@ -30,12 +33,19 @@ class Table:
         columns = [Column(Cells(name.strip(), origin, partial(load, index))) for index, name in enumerate(names)]
         return cls(origin, [column for column in columns if column.name], length, **rest)
 
-    @property
+    @lazy
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @lazy
+    def _by_name(self) -> dict[str, list[Column]]:
+        by_name: dict[str, list[Column]] = {}
+        for column in self.columns:
+            by_name.setdefault(column.name, []).append(column)
+        return by_name
+
     def __getitem__(self, name: str) -> Column:
-        first, *others = (column for column in self.columns if column.name == name)
+        first, *others = self._by_name[name]
         if any(not other.cells.data.equals(first.cells.data) for other in others):
             raise EvalReportError(f"{self.origin.name} has several columns named {quoted(name)}. Rename all but one.")
         return first
