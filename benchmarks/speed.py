@@ -37,14 +37,19 @@ def peers(command):
     skore = environment("skore", "skore", "pyarrow") / "python"
     sklearn = environment("sklearn", "scikit-learn", "pandas", "pyarrow", "matplotlib") / "python"
     heading("Work", "evalreport", "Peak memory", "skore", "scikit-learn script")
-    for task, rows in [*((task, rows) for rows in (10 * THOUSAND, MILLION) for task in MAKERS), ("binary", 10 * MILLION)]:
+    for task, rows in [
+        *((task, rows) for rows in (10 * THOUSAND, MILLION) for task in MAKERS),
+        ("binary", 10 * MILLION),
+    ]:
         files = plain(task, rows)
         commands = [
             [command, *files, "-o", PAGE],
             [skore, HERE / "peers/with_skore.py", task, WORK / "out/skore", *files],
             [sklearn, HERE / "peers/with_sklearn.py", task, WORK / "out/sklearn", *files],
         ]
-        ours, *others = medians(commands, 5 if rows < MILLION or task == "regression" else 3 if task == "binary" and rows == MILLION else 1)
+        ours, *others = medians(
+            commands, 5 if rows < MILLION or task == "regression" else 3 if task == "binary" and rows == MILLION else 1
+        )
         ratios = (f"{other.seconds:.1f} s ({other.seconds / ours.seconds:.1f}×)" for other in others)
         row(f"{task}, {rows:,} rows", f"{ours.seconds:.2f} s", f"{ours.megabytes:,.0f} MB", *ratios)
 
@@ -75,7 +80,10 @@ def with_unused(run):
 
 def wide_cases():
     """Each is two binary runs of a million rows, but for what its name says."""
-    sides, classes = runs("sides", with_sides), runs("classes_sides", lambda run: multiclass(MILLION, run).assign(weight=with_sides(0)["weight"]))
+    sides, classes = (
+        runs("sides", with_sides),
+        runs("classes_sides", lambda run: multiclass(MILLION, run).assign(weight=with_sides(0)["weight"])),
+    )
     return {
         "plain": (plain("binary", MILLION), {}),
         "CSV": (runs("csv", partial(binary, MILLION), suffix=".csv"), {}),
@@ -92,7 +100,10 @@ def wide_cases():
         "Markdown": (plain("binary", MILLION), {"output": PAGE.with_suffix(".md")}),
         "5 runs of 100,000": (runs("many", partial(binary, 100 * THOUSAND), 5), {}),
         "50 runs of 100,000": (runs("many", partial(binary, 100 * THOUSAND), 50), {}),
-        "1,000 classes by 50,000": (runs("thousand", partial(multiclass, 50 * THOUSAND, classes=THOUSAND, dtype=np.float32)), {}),
+        "1,000 classes by 50,000": (
+            runs("thousand", partial(multiclass, 50 * THOUSAND, classes=THOUSAND, dtype=np.float32)),
+            {},
+        ),
     }
 
 
@@ -105,11 +116,20 @@ def wide(command):
         row(name, f"{timing.seconds:.2f} s", f"{timing.megabytes:,.0f} MB", f"{call:.2f} s")
 
     heading("Small things", "Time")
-    for flag, timing in zip(("--help", "--version"), medians([[command, "--help"], [command, "--version"]], 5), strict=True):
+    for flag, timing in zip(
+        ("--help", "--version"), medians([[command, "--help"], [command, "--version"]], 5), strict=True
+    ):
         row(f"`{flag}`", f"{1000 * timing.seconds:.0f} ms")
-    for task, make in {"binary": partial(binary, prevalence=0.1), "10 classes": multiclass, "regression": regression}.items():
+    for task, make in {
+        "binary": partial(binary, prevalence=0.1),
+        "10 classes": multiclass,
+        "regression": regression,
+    }.items():
         tables = {"old": make(2000, 0), "new": make(2000, 1)}
-        row(f"`evaluate()`, two tables of 2,000 rows, {task}", f"{1000 * call_time(partial(evalreport.evaluate, tables), 11):.0f} ms")
+        row(
+            f"`evaluate()`, two tables of 2,000 rows, {task}",
+            f"{1000 * call_time(partial(evalreport.evaluate, tables), 11):.0f} ms",
+        )
 
 
 def mlflow(command):
@@ -120,7 +140,14 @@ def mlflow(command):
     uri = f"http://127.0.0.1:{port}"
     with TemporaryDirectory() as folder:
         serve = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
-        server = subprocess.Popen(serve, cwd=folder, env=QUIET | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True)
+        server = subprocess.Popen(
+            serve,
+            cwd=folder,
+            env=QUIET | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
         try:
             wait_for(uri)
             mlflow.set_tracking_uri(uri)
@@ -144,7 +171,9 @@ def wait_for(uri):
 
 
 def ceiling(command):
-    parts = [stored(f"ceiling/part-{part:05}.parquet", partial(binary, 5 * MILLION, 0, seed=part)) for part in range(20)]
+    parts = [
+        stored(f"ceiling/part-{part:05}.parquet", partial(binary, 5 * MILLION, 0, seed=part)) for part in range(20)
+    ]
     (timing,) = medians([[command, parts[0].parent, "-o", PAGE]], 1)
     heading("Ceiling", "Command", "Peak memory")
     row("one binary run of 100,000,000 rows in 20 parts", f"{timing.seconds:.0f} s", f"{timing.megabytes:,.0f} MB")

@@ -87,6 +87,6 @@ def _shown(options: Options) -> dict[str, str]:
             value = [f"{label}={shown}" for label, shown in value.items()]
         if isinstance(value, list | tuple):
             return ", ".join(str(getattr(each, "name", each)) for each in value)
-        return redact(str(value))
+        return "" if value is True else redact(str(value))
 
     return {flag_of(name): text(name, value) for name, value in options.given().items() if name not in DELIVERY}

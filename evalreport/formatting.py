@@ -15,18 +15,27 @@ def printable(text: str) -> str:
 
 
 def number(value: float | None, unitless: bool = True, signed: bool = False, extra: int = 0) -> str:
-    """Three decimals for a share, and more where those would fake a 0 or a 1. Otherwise about four digits."""
+    """A share gets three decimals, and more near 0 or where those would fake a 1. Otherwise about four digits."""
     if value is None:
         return ABSENT
+    if unitless and abs(value) < 1e-12:  # what rounding leaves of a zero
+        value = 0.0
     size = abs(value)
     if size >= 1e9 or 0 < size < 1e-5:
         text = f"{size:.{2 + extra}e}"
     elif size and (not unitless or size >= 10):
         text = f"{size:,.{max((3 if size >= 1 else 2) - math.floor(math.log10(size)) + extra, 0)}f}"
+    elif 0 < size < 0.01:
+        text = f"{size:.{extra + 1 - math.floor(math.log10(size))}f}"
     else:
-        gap = min(size, abs(1 - size))
-        text = f"{size:.{extra + (3 if gap >= 5e-4 or gap < 1e-12 else math.ceil(-math.log10(gap)))}f}"
+        text = f"{size:.{extra + _decimals_short_of(1, size, 3)}f}"
     return ("−" if value < 0 else "+" if signed and value else "") + text
+
+
+def _decimals_short_of(whole: float, value: float, least: int) -> int:
+    """As many as it takes not to round the value to the whole."""
+    gap = abs(whole - value)
+    return least if gap < 1e-12 else max(least, math.ceil(-math.log10(2 * gap) + 1e-9))
 
 
 def apart(first: float, second: float, unitless: bool = True) -> tuple[str, str]:
@@ -45,9 +54,11 @@ def with_interval(value: Value, unitless: bool = True) -> str:
 
 
 def percent(share: float) -> str:
-    gap = 100 * min(share, abs(1 - share))
-    decimals = 0 if gap >= 10 or gap < 1e-9 else 1 if gap >= 0.5 else 1 - math.floor(math.log10(gap))
-    return f"{100 * share:.{decimals}f}%"
+    value = 100 * share
+    if 0 < value < 1:
+        return f"{value:.{1 - math.floor(math.log10(value))}f}%"
+    is_coarse = 10 <= value <= 90 or share in (0, 1)
+    return f"{value:.{0 if is_coarse else _decimals_short_of(100, value, 1)}f}%"
 
 
 def p_value(value: float | None) -> str:
@@ -71,9 +82,5 @@ def series(items: Sequence[str], most: int = 4, joint: str = "and") -> str:
 
 def in_sentence(definition: Definition) -> str:
     """A metric's title, without its capital unless it is an abbreviation or a name."""
-    first = definition.title.split()[0]
-    return (
-        definition.title[0].lower() + definition.title[1:]
-        if first.isalpha() and first.istitle() and first != "Brier"
-        else definition.title
-    )
+    title, first = definition.title, definition.title.split()[0]
+    return title[0].lower() + title[1:] if first.isalpha() and first.istitle() and first != "Brier" else title

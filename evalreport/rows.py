@@ -36,6 +36,11 @@ class Sample:
         groups = None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
         return replace(self, truth=self.truth[rows], weights=pick(self.weights, rows), groups=groups)
 
+    @property
+    def is_plain(self) -> bool:
+        """All rows are independent and count alike."""
+        return self.weights is None and self.groups is None
+
     @lazy
     def weight(self) -> float:
         return len(self) if self.weights is None else float(self.weights.sum())
@@ -70,7 +75,7 @@ class Sample:
 
     def support_of(self, mask: Array) -> float:
         """The number of equal, independent rows that these rows are worth (Kish's effective size)."""
-        if self.weights is None and self.groups is None:
+        if self.is_plain:
             return float(np.count_nonzero(mask))
         weights = self.weighted(mask)
         if self.groups is not None:

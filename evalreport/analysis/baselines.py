@@ -77,7 +77,7 @@ def class_dummies(dataset: Dataset, scorer: Scorer, stakes: Stakes, constant: st
         # Scores for thousands of classes would be costly, and no run could be compared with them.
         always(
             "prior",
-            "gives every row the classes' shares",
+            "gives every row the same chances",
             commonest,
             shares if has_scores or len(shares) <= 100 else None,
         ),
@@ -101,6 +101,8 @@ def regression_dummies(dataset: Dataset, scorer: Scorer, stakes: Stakes, constan
     def always(name: str) -> Dummy:
         run = Run(sample, Prediction(np.broadcast_to(guesses[name], len(sample))))
         estimates = scorer.estimates(replace(run), with_interval=())  # on a copy, which takes its errors with it
+        if abs(estimates["bias"].value or 0) < 1e-12 * (estimates["mae"].value or 0):  # what rounding leaves of a zero
+            estimates = {**estimates, "bias": Estimate(0.0)}
         return Dummy(name, f"always says {number(guesses[name], unitless=False)}", estimates, run)
 
     return side_by_side(always, guesses, threads_for(len(sample)))

@@ -30,8 +30,7 @@ def calibration_of(run: Run, level: float) -> list[CalibrationBin]:
     found = []
     for start, end in pairwise(sorted({0, *inner.clip(max=BINS).tolist(), *far, BINS})):
         if weight := float(weights[start:end].sum()):
-            is_plain = sample.weights is None and sample.groups is None
-            support = weight if is_plain else sample.support_of((bins.of_row >= start) & (bins.of_row < end))
+            support = weight if sample.is_plain else sample.support_of((bins.of_row >= start) & (bins.of_row < end))
             observed = min(float(bins.successes[start:end].sum()) / weight, 1.0)
             predicted = float(bins.score_sums[start:end].sum()) / weight
             found.append(

@@ -1,7 +1,9 @@
 """The verdict in plain sentences: which run, whether its lead is more than noise, and whether it beats a dummy."""
 
-from evalreport.formatting import count, counted, in_sentence, number, series, with_interval
+from evalreport.formatting import counted, in_sentence, number, series, with_interval
 from evalreport.results import Comparison, Conclusion, Results, find
+
+_NOISE = {"better": "and more than noise", "untested": "and cannot be tested"}
 
 
 def conclusion_of(results: Results) -> Conclusion:
@@ -40,17 +42,15 @@ def _rivals(results: Results) -> dict[str, str]:
 def _headline(results: Results, rivals: dict[str, str], baseline: Comparison | None) -> str:
     name = results.leader.name
     if baseline and baseline.verdict in ("worse", "inconclusive"):
-        if rivals and not any(
-            each.verdict == "better" for each in results.baseline_comparisons if each.metric == baseline.metric
-        ):
+        verdicts = [each.verdict for each in results.baseline_comparisons if each.metric == baseline.metric]
+        if rivals and "better" not in verdicts:
             return "No run is shown to beat doing nothing"
         return f"{name} is {'worse than' if baseline.verdict == 'worse' else 'not shown to beat'} doing nothing"
     if not rivals:
-        return (
-            f"{name} beats doing nothing"
-            if baseline and baseline.verdict == "better"
-            else f"{name} is scored, but not tested"
-        )
+        is_better = baseline and baseline.verdict == "better"
+        return f"{name} beats doing nothing" if is_better else f"{name} is scored, but cannot be tested"
+    if tied := [each.reference for each in results.leader_comparisons if each.difference == 0]:
+        return f"{series([name, *tied], 3)} are level"
     if close := [other for other, verdict in rivals.items() if verdict == "inconclusive"]:
         return f"{name} leads, but cannot be told from {series(close, 2, 'or')}"
     if all(verdict == "better" for verdict in rivals.values()):
@@ -66,17 +66,16 @@ def _against_others(results: Results, rivals: dict[str, str]) -> str:
     clauses = []
     gap = find(results.comparisons, leader.name, results.primary_metric)
     if gap and gap.difference is not None:
-        side = "above" if gap.difference >= 0 else "below"
-        noise = {"better": "and more than noise", "untested": "and cannot be tested"}.get(
-            gap.verdict, "which may be noise"
-        )
-        clauses.append(
-            f"That is {number(abs(gap.difference), definition.unitless)} {side} {results.reference}, the reference, {noise}"
-        )
+        size, side = number(abs(gap.difference), definition.unitless), "above" if gap.difference >= 0 else "below"
+        noise = _NOISE.get(gap.verdict, f"which may be noise on these {_evidence(results)}")
+        clauses.append(f"That is {size} {side} {results.reference}, the reference, {noise}")
     if close := [name for name, verdict in others.items() if verdict == "inconclusive"]:
-        clauses.append(f"it cannot be told from {series(close, 5, 'or')} on these {_evidence(results)}")
+        where = "either" if gap and gap.verdict == "inconclusive" else f"on these {_evidence(results)}"
+        clauses.append(f"it cannot be told from {series(close, 5, 'or')} {where}")
     elif beaten := [name for name, verdict in others.items() if verdict == "better"]:
-        clauses.append(f"it is ahead of {series(beaten, 3)} by more than noise")
+        clauses.append(
+            f"it is {'also ' if gap and gap.verdict == 'better' else ''}clearly ahead of {series(beaten, 3)}"
+        )
     if leader.name == results.reference:
         clauses.insert(0, "It is the reference")
     sentence = "; ".join(clauses)
@@ -86,7 +85,7 @@ def _against_others(results: Results, rivals: dict[str, str]) -> str:
 def _evidence(results: Results) -> str:
     if results.positive_label is None:
         return counted(results.leader.rows, "row")
-    return f"{count(results.leader.rows)} rows, {count(results.class_rows.get(results.positive_label, 0))} of them positive"
+    return counted(results.class_rows.get(results.positive_label, 0), "positive row")
 
 
 def _against_baseline(results: Results, comparison: Comparison | None) -> str:
@@ -99,4 +98,4 @@ def _against_baseline(results: Results, comparison: Comparison | None) -> str:
         "worse": ", which is better",
         "inconclusive": f", and {results.leader.name} cannot be told from that",
     }.get(comparison.verdict, "; the difference cannot be tested")
-    return f"The best dummy, which {baseline.description}, scores {value}{relation}."
+    return f"A dummy that {baseline.description} scores {value}{relation}."

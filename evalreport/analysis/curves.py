@@ -11,7 +11,7 @@ from evalreport.rows import Array
 
 POINTS = 100
 SCATTER_POINTS = 300
-HISTOGRAM_BINS = 40
+HISTOGRAM_BINS = 25
 
 
 def _curve(x: Array, y: Array, at: Array | Sequence[float] = ()) -> Curve:

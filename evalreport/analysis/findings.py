@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple, get_args
 
-from evalreport.formatting import count, counted, in_sentence, number, percent, series, span, with_interval
+from evalreport.formatting import count, counted, in_sentence, number, percent, series, with_interval
 from evalreport.metrics.estimate import wilson
-from evalreport.results import Finding, Results, Run, Severity, find
+from evalreport.results import CalibrationBin, Finding, Results, Run, Severity, find
 
 Seen = Iterator[tuple[Run | None, str]]  # the run, if it concerns just one, and what was seen
 
@@ -41,6 +41,12 @@ def findings_of(results: Results, ignored: Collection[str]) -> list[Finding]:
 
 def _value(run: Run, key: str) -> float | None:
     return run.metrics[key].value if key in run.metrics else None
+
+
+def _told(results: Results, key: str, *values: float | None) -> str:
+    """As in "recall is 0.400", or with two values "recall is 0.400, against 0.800"."""
+    definition = results.definitions[key]
+    return f"{in_sentence(definition)} is {', against '.join(number(value, definition.unitless) for value in values)}"
 
 
 def _is_skewed(results: Results) -> bool:
@@ -97,55 +103,39 @@ def different_rows(results: Results) -> Seen:
 def too_good(results: Results) -> Seen:
     for run in results.runs:
         for key in ("roc_auc", "mcc", "r2"):
-            value = _value(run, key)
-            if (
-                value is not None
-                and value >= 0.999
-                and run.rows >= 50
-                and run.metrics[key].low is not None
-                and not run.metrics[key].rough
-            ):
-                yield run, f"{run.name} is all but perfect: {results.definitions[key].title} {number(value)}."
+            value = _value(run, key) or 0.0
+            if value >= 0.999 and run.rows >= 50 and not run.metrics[key].rough:
+                yield run, f"{run.name} is all but perfect: its {_told(results, key, value)}."
                 break
 
 
 @finding("warning", "Judge these runs by the primary metric, not by accuracy.")
 def accuracy_misleading(results: Results) -> Seen:
-    scored = {
-        run.name: value for run in results.runs if run.comparable and (value := _value(run, "accuracy")) is not None
-    }
+    comparable = (run for run in results.runs if run.comparable)
+    scored = {run.name: value for run in comparable if (value := _value(run, "accuracy")) is not None}
     if not scored or len(results.class_shares) < 2:
         return
     majority = results.baseline("most_frequent")
     guess = majority.metrics["accuracy"].value or 0.0
     for name, accuracy in scored.items():
         if accuracy <= guess + 1e-12:
-            yield results.run(name), (
-                f"{name} has {percent(accuracy)} accuracy, but a dummy that {majority.description} gets {percent(guess)}."
-            )  # fmt: skip
-    best, leader = max(scored, key=scored.__getitem__), results.leader.name
-    behind = next((each for each in results.leader_comparisons if each.reference == best), None)
-    if behind and scored[best] > scored.get(leader, 1) and (behind.verdict == "better" or _is_skewed(results)):
-        definition = results.definitions[results.primary_metric]
-        values = [
-            number(_value(results.run(name), results.primary_metric), definition.unitless) for name in (best, leader)
-        ]
-        yield results.run(best), (
-            f"{best} has the best accuracy, {number(scored[best])}, but its {in_sentence(definition)} is {values[0]} "
-            f"against {values[1]} for {leader}."
-        )  # fmt: skip
+            dummy = f"a dummy that {majority.description} gets {percent(guess)}"
+            yield results.run(name), f"{name} has {percent(accuracy)} accuracy, but {dummy}."
+    best, leader, key = results.run(max(scored, key=scored.__getitem__)), results.leader, results.primary_metric
+    lead = next((each for each in results.leader_comparisons if each.reference == best.name), None)
+    if lead and scored[best.name] > scored.get(leader.name, 1) and (lead.verdict == "better" or _is_skewed(results)):
+        behind = f"its {_told(results, key, _value(best, key), _value(leader, key))} for {leader.name}"
+        yield best, f"{best.name} has the best accuracy, {percent(scored[best.name])}, but {behind}."
 
 
 @finding("warning", "Look at those rows, and consider more training data or features for them.")
 def weak_slice(results: Results) -> Seen:
     for run in results.runs:
         weak = [
-            f"{column} {name} ({in_sentence(definition)} {number(part.metrics[key].value, definition.unitless)}, against "
-            f"{number(overall, definition.unitless)} overall)"
+            f"{column} {name} ({_told(results, key, part.metrics[key].value, overall)} overall)"
             for column, parts in run.slices.items()
             for name, part in parts.items()
             for key, overall in list(part.weak.items())[:1]
-            for definition in [results.definitions[key]]
         ]
         if weak:
             yield run, f"{run.name} is weak in {series(weak)}."
@@ -171,53 +161,41 @@ def worse_in_slice(results: Results) -> Seen:
 def poor_threshold(results: Results) -> Seen:
     for run in results.runs:
         point = run.thresholds.points[0] if run.thresholds else None
-        gain = point and point.target is None and point.against_current
-        if (
-            point
-            and point.tuned
-            and gain
-            and gain.verdict == "better"
-            and (now := _value(run, gain.metric)) is not None
+        if not point or not point.tuned or point.target is not None or not (gain := point.against_current):
+            continue
+        key, definition = gain.metric, results.definitions[gain.metric]
+        now, tuned = _value(run, key), number(point.cross_fitted[key].value, definition.unitless)
+        if gain.verdict == "better" and abs(gain.difference or 0) >= (
+            0.03 if definition.unitless else 0.1 * (now or 0)
         ):
-            definition, tuned = results.definitions[gain.metric], point.cross_fitted[gain.metric].value
-            if abs(gain.difference or 0) >= (0.03 if definition.unitless else 0.1 * now):
-                yield run, (
-                    f"{run.name} has {in_sentence(definition)} {number(now, definition.unitless)}, but would get about "
-                    f"{number(tuned, definition.unitless)} at threshold {point.tuned.threshold}."
-                )  # fmt: skip
+            better = f"about {tuned} at threshold {point.tuned.threshold}"
+            yield run, f"For {run.name}, {_told(results, key, now)} with its own labels, but {better}."
 
 
-@finding(
-    "warning", "Recalibrate on held-out rows before anyone reads these scores as chances. Ranking is not affected."
-)
+@finding("warning", "Recalibrate on held-out rows before anyone reads the scores as chances. Ranking is not affected.")
 def miscalibrated(results: Results) -> Seen:
     for run in results.runs:
-        strict = 1 - 0.01 / max(len(run.calibration), 1)
-        # How far each bin's probability lies outside anything that noise could explain.
-        excess = [
-            each.share * max(low - each.predicted, each.predicted - high, 0)
-            for each in run.calibration
-            for low, high in [wilson(each.observed, each.support, strict)]
-        ]
+        excess = [each.share * _beyond_noise(each, len(run.calibration)) for each in run.calibration]
         happened = sum(each.share * each.observed for each in run.calibration)
-        at_stake = min(happened, 1 - happened) if results.positive_label is not None else 0.5
+        at_stake = 0.5 if results.positive_label is None else min(happened, 1 - happened)
         if at_stake > 0 and sum(excess) > 0.05 * at_stake:
             worst = run.calibration[excess.index(max(excess))]
-            yield (
-                run,
-                f"Where {run.name} says {percent(worst.predicted)}, it happens {percent(worst.observed)} of the time.",
-            )
+            said, seen = percent(worst.predicted), percent(worst.observed)
+            outcome = "right" if results.positive_label is None else results.positive_label
+            yield run, f"Where {run.name} gives a chance of {said}, {seen} of the rows are {outcome}."
+
+
+def _beyond_noise(each: CalibrationBin, bins: int) -> float:
+    low, high = wilson(each.observed, each.support, 1 - 0.01 / bins)
+    return max(low - each.predicted, each.predicted - high, 0)
 
 
 @finding("warning", "Check the labels and the training data of these classes. In averages their precision counts as 0.")
 def class_never_predicted(results: Results) -> Seen:
     for run in results.runs:
         if run.never_predicted and not run.is_constant:
-            missed = len(run.never_predicted)
-            yield (
-                run,
-                f"{run.name} never predicts {counted(missed, 'class', 'classes')}: {series(run.never_predicted)}.",
-            )
+            classes = counted(len(run.never_predicted), "class", "classes")
+            yield run, f"{run.name} never predicts {classes}: {series(run.never_predicted)}."
 
 
 @finding("warning", "Check for a misspelt label. Such predictions count as wrong, and averages leave the class out.")
@@ -260,11 +238,8 @@ def biased_errors(results: Results) -> Seen:
         # Half as wide again as the interval, since every run of every report is looked at.
         noise = 0 if bias.low is None else 1.5 * (bias.value - bias.low)
         if abs(bias.value) > max(noise, 0.1 * rmse):
-            ends = f" (bias {span(bias.low, bias.high, False, signed=True)})" if bias.low is not None else ""
-            yield (
-                run,
-                f"{run.name} predicts {number(abs(bias.value), False)} too {'high' if bias.value > 0 else 'low'} on average{ends}.",
-            )
+            side = "high" if bias.value > 0 else "low"
+            yield run, f"{run.name} predicts too {side} on average: its bias is {with_interval(bias, unitless=False)}."
 
 
 @finding("warning", "Look at the largest errors. Prefer --metric mae: RMSE and R² are unsteady here.")
@@ -278,10 +253,8 @@ def heavy_tails(results: Results) -> Seen:
 @finding("note", "If the rarer class is the one to find, name it with --positive.")
 def positive_is_majority(results: Results) -> Seen:
     if results.positive_label is not None and (share := results.class_shares.get(results.positive_label, 0)) > 0.6:
-        yield None, (
-            f"{percent(share)} of the rows are {results.positive_label}, the positive class, so even a dummy gets a high "
-            "F1 and average precision."
-        )  # fmt: skip
+        majority = f"{percent(share)} of the rows are {results.positive_label}, the positive class"
+        yield None, f"{majority}, so even a dummy gets a high F1 and average precision."
 
 
 @finding("note", "Read every score beside its baseline.")

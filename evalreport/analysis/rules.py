@@ -16,7 +16,10 @@ _RULE = re.compile(
     rf"(?:(?P<bound>[+-]?{_NUMBER})|(?P<against>[a-zA-Z]+)\s*(?P<margin>[+-]\s*{_NUMBER})?)(?:\s+per\s+(?P<per>.+?))?\s*"
 )
 _SIGNS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
-_FORMS = "Rules look like 'recall>=0.8', 'recall.low>=0.7', 'f1>reference', 'f1>=reference-0.01', 'f1>baseline' or 'recall>=0.5 per region'."
+_FORMS = (
+    "Rules look like 'recall>=0.8', 'recall.low>=0.7', 'f1>reference', 'f1>=reference-0.01', 'f1>baseline' or "
+    "'recall>=0.5 per region'."
+)
 
 
 @dataclass(frozen=True)
@@ -108,17 +111,17 @@ def _check(
     if not rule.against:
         # 4 of 5 is 0.8, though the arithmetic may land one bit beside it.
         value = rule.bound if abs(value - rule.bound) <= 1e-14 * abs(rule.bound) else value
-        return _SIGNS[rule.sign](
-            value, rule.bound
-        ), f"{name} is {apart(value, rule.bound, unitless)[0]}, and needs {rule.sign} {rule.bound:g}"
+        shown = apart(value, rule.bound, unitless)[0]
+        return _SIGNS[rule.sign](value, rule.bound), f"{name} is {shown}, and needs {rule.sign} {rule.bound:g}"
     if comparison is None:
         return False, f"{name} is {number(value, unitless)}, and no baseline has a value to compare it with"
 
-    seen = f"{name} is {number(value, unitless)} against {number(other[rule.metric].value, unitless)} for {comparison.reference}"
+    theirs = other[rule.metric]
+    seen = f"{name} is {number(value, unitless)} against {number(theirs.value, unitless)} for {comparison.reference}"
     if comparison.low is None or comparison.high is None:
-        return False, f"{seen}; the difference is untested ({measured.reason or other[rule.metric].reason})"
+        return False, f"{seen}; the difference is untested ({measured.reason or theirs.reason})"
     seen += f"; the difference lies in {span(comparison.low, comparison.high, unitless, signed=True)}"
-    if rule.sign in "<>" and not rule.bound:
+    if rule.sign in ("<", ">") and not rule.bound:
         return comparison.verdict == "better", f"{seen} ({comparison.verdict}, p {p_value(comparison.p_value)})"
     least_gain = {
         "higher": comparison.low,
@@ -127,7 +130,5 @@ def _check(
     }[definition.direction]
     needed = rule.bound if rule.sign.startswith(">") else -rule.bound
     passed = least_gain >= needed or (needed <= 0 and comparison.verdict == "better")
-    return (
-        passed,
-        f"{seen}, which {'rules out' if passed else 'allows'} {'a gain below' if needed > 0 else 'a loss above'} {abs(needed):g}",
-    )
+    risk = f"a gain below {needed:g}" if needed > 0 else f"a loss above {abs(needed):g}"
+    return passed, f"{seen}, which {'rules out' if passed else 'allows'} {risk}"

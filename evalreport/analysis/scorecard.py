@@ -22,7 +22,9 @@ class Scored:
         return self.source.name
 
 
-def fill_scorecard(runs: Sequence[Scored], reference: Scored, scorer: Scorer, kept: Collection[str]) -> list[Comparison]:
+def fill_scorecard(
+    runs: Sequence[Scored], reference: Scored, scorer: Scorer, kept: Collection[str]
+) -> list[Comparison]:
     """One metric at a time, so that rows' effects are held only for that one, and for those `kept` for later tests."""
     threads = threads_for(len(reference.run.sample))
     paired = [scored for scored in runs if scored is not reference and scored.run.sample is reference.run.sample]

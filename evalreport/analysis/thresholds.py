@@ -152,7 +152,7 @@ def thresholds_of(name: str, run: Run, current: Estimates, goals: list[Goal], sc
         )
         if best is None or held_out is None:
             return point
-        keys = dict.fromkeys(["precision", "recall", "f1", goal.metric])
+        keys = dict.fromkeys(["precision", "recall", "f1", "fbeta", "cost"])
         estimates = scorer.estimates(replace(run, prediction=Prediction(held_out(goal))), keys)
         test = scorer.test(goal.metric, ("cross-fitted", estimates[goal.metric]), (name, current[goal.metric]))
         return OperatingPoint(

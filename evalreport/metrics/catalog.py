@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,17 @@ def rows_of(label: int) -> Callable[[Run], float]:
 
 def predicted_as(label: int) -> Callable[[Run], float]:
     return lambda run: run.sample.support_of(run.values == label)
+
+
+def proportion(
+    key: str,
+    title: str,
+    meaning: str,
+    tasks: tuple[Task, ...],
+    share: Callable[[Counts], tuple[Array, Array]],
+    **rest: Any,
+) -> AnyMetric:
+    return Metric(key, title, meaning, tasks, COUNTS, lambda c: np.divide(*share(c)), share=share, **rest)
 
 
 def f_beta(c: Counts, beta: float) -> Array:
@@ -132,34 +144,34 @@ CATALOG: tuple[AnyMetric, ...] = (
            BINARY, RANKS, lambda area: area("average_precision"),
            undefined=NO_POSITIVES, main=True, allows_for_unseen=True),
     Metric("roc_auc", "ROC AUC", "The chance that a positive row outranks a negative one. Guessing scores 0.5.",
-           BINARY, RANKS, lambda area: area("roc_auc"), undefined=ONE_CLASS, main=True, allows_for_unseen=True),
+           BINARY, RANKS, lambda area: area("roc_auc"),
+           undefined=ONE_CLASS, main=True, allows_for_unseen=True, hides_blind_spots=True),
     Metric("f1", "F1", "The harmonic mean of precision and recall.",
-           BINARY, COUNTS, lambda c: f_beta(c, 1), undefined=NOTHING_POSITIVE, main=True, support=rows_of(1)),
-    Metric("precision", "Precision", "Of the rows predicted positive, the share that are.",
-           BINARY, COUNTS, lambda c: c.tp / (c.tp + c.fp),
-           undefined="no row is predicted positive", main=True, support=predicted_as(1)),
-    Metric("recall", "Recall", "Of the positive rows, the share that are found. Also called sensitivity.",
-           BINARY, COUNTS, lambda c: c.tp / (c.tp + c.fn), undefined=NO_POSITIVES, main=True, support=rows_of(1)),
+           BINARY, COUNTS, lambda c: f_beta(c, 1), undefined=NOTHING_POSITIVE, main=True, support=rows_of(1),
+           share=lambda c: (c.tp, c.tp + c.fp + c.fn), from_share=lambda jaccard: 2 * jaccard / (1 + jaccard)),
+    proportion("precision", "Precision", "Of the rows predicted positive, the share that are.",
+               BINARY, lambda c: (c.tp, c.tp + c.fp),
+               undefined="no row is predicted positive", main=True, support=predicted_as(1)),
+    proportion("recall", "Recall", "Of the positive rows, the share that are found. Also called sensitivity.",
+               BINARY, lambda c: (c.tp, c.tp + c.fn), undefined=NO_POSITIVES, main=True, support=rows_of(1)),
     Metric("f1_macro", "Macro F1", "Each class's F1, averaged with equal say for every class.",
            MULTICLASS, COUNTS, macro(lambda each: each.f1), main=True, allows_for_unseen=True, biased=True),
-    Metric("accuracy", "Accuracy", "The share of rows predicted right. With a rare class it says little.",
-           CLASSES, COUNTS, lambda c: c.right / c.rows, main=True, support=all_rows),
-    Metric("error_rate", "Error rate", "The share of rows predicted wrong.",
-           CLASSES, COUNTS, lambda c: c.total(lambda each: each.misses) / c.rows, direction="lower", support=all_rows),
+    proportion("accuracy", "Accuracy", "The share of rows predicted right. With a rare class it says little.",
+               CLASSES, lambda c: (c.right, c.rows), main=True, support=all_rows),
+    proportion("error_rate", "Error rate", "The share of rows predicted wrong.",
+               CLASSES, lambda c: (c.total(lambda each: each.misses), c.rows), direction="lower", support=all_rows),
     Metric("balanced_accuracy", "Balanced accuracy", "Each class's recall, averaged with equal say for every class.",
            CLASSES, COUNTS, macro(lambda each: each.recall), allows_for_unseen=True),
     Metric("mcc", "MCC", "Matthews' correlation between truth and prediction. Guessing scores 0.",
            CLASSES, COUNTS, matthews, bounds=SIGNED, undefined="the truth or the prediction holds only one class"),
     Metric("kappa", "Kappa", "Cohen's agreement beyond chance. Guessing scores 0.",
            CLASSES, COUNTS, kappa, bounds=SIGNED, undefined="truth and prediction hold the same single class"),
-    Metric("specificity", "Specificity", "Of the negative rows, the share that are left alone.",
-           BINARY, COUNTS, lambda c: c.tn / (c.tn + c.fp), undefined=NO_NEGATIVES, support=rows_of(0)),
-    Metric("fpr", "False positive rate", "Of the negative rows, the share that raise a false alarm.",
-           BINARY, COUNTS, lambda c: c.fp / (c.tn + c.fp),
-           direction="lower", undefined=NO_NEGATIVES, support=rows_of(0)),
-    Metric("npv", "Negative predictive value", "Of the rows predicted negative, the share that are.",
-           BINARY, COUNTS, lambda c: c.tn / (c.tn + c.fn),
-           undefined="no row is predicted negative", support=predicted_as(0)),
+    proportion("specificity", "Specificity", "Of the negative rows, the share that are left alone.",
+               BINARY, lambda c: (c.tn, c.tn + c.fp), undefined=NO_NEGATIVES, support=rows_of(0)),
+    proportion("fpr", "False positive rate", "Of the negative rows, the share that raise a false alarm.",
+               BINARY, lambda c: (c.fp, c.tn + c.fp), direction="lower", undefined=NO_NEGATIVES, support=rows_of(0)),
+    proportion("npv", "Negative predictive value", "Of the rows predicted negative, the share that are.",
+               BINARY, lambda c: (c.tn, c.tn + c.fn), undefined="no row is predicted negative", support=predicted_as(0)),
     Metric("fbeta", "F-beta", "Like F1, with recall counting beta times as much as precision (--beta, by default 1).",
            BINARY, COUNTS, lambda c: f_beta(c, c.stakes.beta), undefined=NOTHING_POSITIVE, support=rows_of(1)),
     Metric("cost", "Cost per row", "The mean cost of false alarms and misses (--cost-fp, --cost-fn, by default 1).",
@@ -176,15 +188,14 @@ CATALOG: tuple[AnyMetric, ...] = (
            MULTICLASS, COUNTS, weighted(lambda each: each.f1), biased=True),
     Metric("precision_weighted", "Weighted precision", "Each class's precision, averaged by the classes' sizes.",
            MULTICLASS, COUNTS, weighted(lambda each: each.precision), biased=True),
-    Metric("recall_weighted", "Weighted recall", "Each class's recall, averaged by the classes' sizes.",
-           MULTICLASS, COUNTS, weighted(lambda each: each.recall)),
+    proportion("recall_weighted", "Weighted recall", "Each class's recall, averaged by size. It equals accuracy.",
+               MULTICLASS, lambda c: (c.right, c.rows)),
     Metric("f1_micro", "Micro F1", "F1 from the counts of all classes together.",
            MULTICLASS, COUNTS, lambda c: 2 * c.right / (c.rows + predicted_in_truth(c))),
-    Metric("precision_micro", "Micro precision", "Precision from the counts of all classes together.",
-           MULTICLASS, COUNTS, lambda c: c.right / predicted_in_truth(c),
-           undefined="no class of the truth is ever predicted"),
-    Metric("recall_micro", "Micro recall", "Recall from the counts of all classes together.",
-           MULTICLASS, COUNTS, lambda c: c.right / c.rows),
+    proportion("precision_micro", "Micro precision", "Precision from the counts of all classes together.",
+               MULTICLASS, lambda c: (c.right, predicted_in_truth(c)), undefined="no true class is ever predicted"),
+    proportion("recall_micro", "Micro recall", "Recall from the counts of all classes together. It equals accuracy.",
+               MULTICLASS, lambda c: (c.right, c.rows)),
     Metric("roc_auc_macro", "Macro ROC AUC", "Each class's ROC AUC against the rest, averaged with equal say.",
            MULTICLASS, CLASS_RANKS, lambda average: average("roc_auc", "macro"),
            undefined=ONE_CLASS, allows_for_unseen=True),
@@ -198,12 +209,14 @@ CATALOG: tuple[AnyMetric, ...] = (
     top(2),
     top(5),
 
-    Metric("log_loss", "Log loss", "The mean of minus the log of the true class's probability. Punishes false certainty.",
-           CLASSES, PROBABILITY_MEANS, lambda mean: mean(surprise), direction="lower", bounds=FROM_ZERO),
+    Metric("log_loss", "Log loss", "Minus the log of the true class's probability, on average. Punishes false certainty.",
+           CLASSES, PROBABILITY_MEANS, lambda mean: mean(surprise),
+           direction="lower", bounds=FROM_ZERO, heavy_tailed=True),
     Metric("brier", "Brier score", "The mean squared gap between the probability and what happened.",
-           BINARY, PROBABILITY_MEANS, lambda mean: mean(squared_miss), direction="lower"),
+           BINARY, PROBABILITY_MEANS, lambda mean: mean(squared_miss), direction="lower", heavy_tailed=True),
     Metric("brier", "Brier score", "The squared gap between probability and outcome, summed over the classes.",
-           MULTICLASS, PROBABILITY_MEANS, lambda mean: mean(squared_miss), direction="lower", bounds=(0.0, 2.0)),
+           MULTICLASS, PROBABILITY_MEANS, lambda mean: mean(squared_miss),
+           direction="lower", bounds=(0.0, 2.0), heavy_tailed=True),
     Metric("ece", "Calibration error", "The mean gap between probability and frequency, over ten equal-width bins.",
            BINARY, Family("probabilities", Unsmooth), lambda run: run.bins.calibration_error(), direction="lower"),
     Metric("ece", "Calibration error", "The mean gap between confidence and accuracy, over ten equal-width bins.",

@@ -88,6 +88,14 @@ def wilson(share: float, trials: float, level: float) -> tuple[float, float]:
     return max(min((centre - reach) / (1 + pull), share), 0.0), min(max((centre + reach) / (1 + pull), share), 1.0)
 
 
+def agresti_coull(successes: float, trials: float, level: float) -> tuple[float, float]:
+    """Wilson's interval, a little wider near 0 and 1, where that one covers too seldom."""
+    pull = normal_quantile(level) ** 2
+    centre = (successes + pull / 2) / (trials + pull)
+    reach = math.sqrt(pull * centre * (1 - centre) / (trials + pull))
+    return max(centre - reach, 0.0), min(centre + reach, 1.0)
+
+
 def _interval(
     metric: Metric[View], summary: Summary[View], run: Run, value: float, influence: Influence, spread: Spread,
     level: float,
@@ -95,6 +103,8 @@ def _interval(
     lowest, highest = metric.bounds
     if isinstance(summary, Quantiles):
         low, high = summary.interval(level)
+    elif metric.share and run.sample.is_plain:
+        low, high = map(metric.from_share, agresti_coull(*map(float, metric.share(summary.whole())), level))
     elif is_flat(spread, 1 if metric.is_bounded else value) or value in metric.bounds:
         if not metric.is_bounded:
             return None
@@ -103,7 +113,12 @@ def _interval(
     else:
         corrected = value - influence.bias
         centre = corrected if metric.biased and lowest < corrected < highest else value
-        low, high = _around(centre, t_quantile(level, spread.freedom) * math.sqrt(spread.variance), metric.bounds)
+        reach = t_quantile(level, spread.freedom) * math.sqrt(spread.variance)
+        low, high = _around(centre, reach, metric.bounds)
+        if metric.heavy_tailed:
+            # Cornish and Fisher's correction for skewness, which is at most √(2/freedom), on the side of large errors.
+            wider = _around(centre, reach * (1 + 1 / math.sqrt(spread.freedom)), metric.bounds)
+            low, high = (wider[0], high) if metric.direction == "higher" else (low, wider[1])
     if metric.allows_for_unseen:
         shares = unseen_share(run.sample.class_support, level)
         low = min(low, float(np.nanmin(metric.formula(summary.with_misses(shares)))))

@@ -31,7 +31,9 @@ class Means(Summary[Mean]):
 
     def _mean_without(self, rows: slice, loss: Loss) -> Array:
         sample, (losses, total) = self.run.sample, self._weighted(loss)
-        return np.asarray((total - losses[rows]) / (sample.weight - (1 if sample.weights is None else sample.weights[rows])))
+        return np.asarray(
+            (total - losses[rows]) / (sample.weight - (1 if sample.weights is None else sample.weights[rows]))
+        )
 
     def _weighted(self, loss: Loss) -> tuple[Array, Array]:
         if loss not in self._losses:

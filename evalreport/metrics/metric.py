@@ -54,6 +54,11 @@ class Metric(Generic[View]):
     biased: bool = False
     # Large errors dominate this mean, and a sample usually holds too few of them.
     heavy_tailed: bool = False
+    # One model may rank a few positives last, and a small sample shows none of them; differences allow for that.
+    hides_blind_spots: bool = False
+    # If the metric is a function of a share of rows: that share's successes and trials, and the function.
+    share: Callable[[View], tuple[Array, Array]] | None = None
+    from_share: Callable[[float], float] = float
 
     @property
     def is_bounded(self) -> bool:

@@ -11,6 +11,8 @@ from evalreport.metrics.jackknife import Spread
 from evalreport.metrics.metric import AnyMetric
 from evalreport.metrics.student import t_p_value, t_quantile
 
+BLIND_SPOT = 0.05  # a share of the positives
+
 
 class Difference(NamedTuple):
     value: float | None
@@ -31,14 +33,18 @@ def difference(metric: AnyMetric, run: Estimate, other: Estimate, level: float) 
         assert run.influence is not None
         return run.influence.spread() if other.influence is None else run.influence.spread_with(other.influence, sign)
 
-    spread = _with_unseen_disagreements(spread_with(-1), run, other)
+    support = min(run.support, other.support)
+    spread = _widened(spread_with(-1), _unseen_disagreements(run, other))
     scale = 1.0 if metric.is_bounded else max(abs(run.value), abs(other.value))
     if is_flat(spread, scale):
         # No row tells the runs apart differently from any other; all that is left is what so few rows can miss.
-        support = min(run.support, other.support)
         reach = float(unseen_share(support, level)) * scale
         return Difference(gap, gap - reach, gap + reach, max(1 - abs(gap) / scale, 0) ** support if gap else 1.0)
 
+    if metric.hides_blind_spots:
+        # Its size, which cannot exceed what the weaker run lacks, by the chance that these rows hold none of it.
+        size = min(BLIND_SPOT, 1 - min(run.value, other.value))
+        spread = _widened(spread, size**2 * (1 - BLIND_SPOT) ** support)
     centre = gap
     if metric.biased:
         centre -= run.influence.bias - (other.influence.bias if other.influence else 0)
@@ -54,13 +60,17 @@ def _p_value(distance: float, spread: Spread) -> float:
     return t_p_value(distance / math.sqrt(spread.variance), spread.freedom) if spread.variance else float(not distance)
 
 
-def _with_unseen_disagreements(spread: Spread, run: Estimate, other: Estimate) -> Spread:
+def _unseen_disagreements(run: Estimate, other: Estimate) -> float:
     """Half a row for each of the four ways in which two classifiers can disagree, so no interval has zero width."""
     if run.extra_row is None or other.extra_row is None:
-        return spread
-    variance = spread.variance + float(np.square(run.extra_row - other.extra_row[[1, 0, 3, 2]]).sum()) / 2
-    # The added part is known, not estimated, so it brings the quantile nearer to the normal one.
-    return Spread(variance, spread.freedom * variance / spread.variance if spread.variance else math.inf)
+        return 0.0
+    return float(np.square(run.extra_row - other.extra_row[[1, 0, 3, 2]]).sum()) / 2
+
+
+def _widened(spread: Spread, variance: float) -> Spread:
+    """The added variance is known, not estimated, so it brings the quantile nearer to the normal one."""
+    total = spread.variance + variance
+    return Spread(total, spread.freedom * total / spread.variance if spread.variance else math.inf)
 
 
 def holm(p_values: Sequence[float | None], family: int = 0) -> list[float | None]:

@@ -35,6 +35,11 @@ class Heading:
     tag: Tag | None = None
 
 
+def words(*texts: str) -> list[Heading]:
+    """Headings of columns that hold text."""
+    return [Heading(text, numeric=False) for text in texts]
+
+
 @dataclass(frozen=True)
 class Row:
     cells: Sequence[Cell]

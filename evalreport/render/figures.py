@@ -25,12 +25,12 @@ from evalreport.formatting import printable
 from evalreport.render.blocks import Axis, Chart, Matrix, Series, Tag
 from evalreport.render.view import shortened
 
-# On the page each of these becomes the CSS variable of its name. The runs' are after Okabe and Ito's colour-blind-safe set.
+# On the page each of these becomes the CSS variable of its name. The runs' follow Okabe and Ito's safe set.
 PALETTE = {
     "ink": "#1c2330", "muted": "#5b6575", "rule": "#e3e7ed", "paper": "#fffffe", "other": "#8792a3",
     "c0": "#0072b2", "c1": "#d55e00", "c2": "#009e73", "c3": "#b05a93", "c4": "#b98300", "c5": "#3f9fd6",
 }  # fmt: skip
-DASHES: Sequence[Sequence[float]] = ((), (7, 3), (2, 2.5), (9, 3, 2, 3), (4, 4), (12, 3))
+DASHES: Sequence[Sequence[float]] = ((), (7, 3), (10, 2.5, 2, 2.5), (3.5, 2.5), (14, 3), (6, 2.5, 2, 2.5, 2, 2.5))
 FONT_SIZE = 12
 _VARIABLES = {colour: f"var(--{name})" for name, colour in PALETTE.items()}
 _SETTINGS = {"svg.fonttype": "none", "path.simplify": False, "text.parse_math": False, "font.size": FONT_SIZE}
@@ -88,7 +88,7 @@ class _Canvas:
         artist.set_gid(f"run-{tag.index}" if tag else None)
         self.figure.add_artist(artist)
 
-    def text(self, x: float, y: float, text: str, align: str = "center", colour: str = "muted", **style: Any) -> None:
+    def text(self, x: float, y: float, text: str, align: Any = "center", colour: str = "muted", **style: Any) -> None:
         tag = style.pop("tag", None)
         self.add(
             Text(
@@ -108,9 +108,8 @@ class _Canvas:
 
     def svg(self) -> str:
         text = io.StringIO()
-        renderer = RendererSVG(
-            self.width, self.height, text, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
+        no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        renderer: Any = RendererSVG(self.width, self.height, text, metadata=no_metadata)  # type: ignore[no-untyped-call]
         self.figure.draw(renderer)
         renderer.finalize()
         return text.getvalue()
@@ -197,7 +196,7 @@ def _file(canvas: _Canvas) -> str:
 
 def svg_file(chart: Chart, legend: Sequence[Tag]) -> str:
     """With the title and legend that the page would put around it."""
-    width, height = chart.size
+    width = chart.size[0]
     canvas = _drawn(chart, headroom=24 + 16 * -(-len(legend) // 2))
     canvas.text(4, canvas.height - 12, shortened(chart.title, width // 7), "left", "ink")
     for place, tag in enumerate(legend):

@@ -14,7 +14,7 @@ from evalreport.errors import EvalReportError
 from evalreport.formatting import printable
 from evalreport.render.blocks import Chart, Matrix, Section, Tag, Track
 from evalreport.render.sections import sections_of
-from evalreport.render.sections.verdict import dot_plot, facts
+from evalreport.render.sections.verdict import dot_plot, facts, findings_fact
 from evalreport.render.view import SIGNS, View
 from evalreport.results import Results
 
@@ -46,7 +46,7 @@ def _render(name: str, view: View, templates: str | None, escape: Callable[[Any]
 
     title = view.results.title or "Model evaluation"
     environment.globals.update(
-        context, results=view.results, title=title, facts=facts(view), signs=SIGNS, source=source
+        context, results=view.results, title=title, facts=facts(view.results), signs=SIGNS, source=source
     )
     try:
         return environment.get_template(name).render()
@@ -98,6 +98,7 @@ def html_page(results: Results, templates: str | None) -> str:
             lambda value: printable(value) if type(value) is str else value,
             sections=sections_of(view),
             dot_plot=dot_plot(view),
+            warnings=findings_fact(results),
             svg=lambda chart: Markup(figures.inline_svg(chart)),
             readings=readings,
             stops=_stops,
@@ -147,6 +148,7 @@ def markdown_page(results: Results, templates: str | None, folder: str) -> tuple
             templates,
             sections_of(view),
             dot_plot=dot_plot(view),
+            warnings=findings_fact(results),
             figure=figure,
             heatmap=heatmap,
             most_rows=None,

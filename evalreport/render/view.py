@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from evalreport.formatting import ABSENT, number, p_value, span
-from evalreport.render.blocks import Axis, Block, Cell, Chart, Charts, Heading, Series, Tag, Text
-from evalreport.results import Comparison, Curve, Metrics, Results, Run
+from evalreport.render.blocks import Axis, Block, Cell, Chart, Charts, Heading, Row, Series, Tag, Text
+from evalreport.results import Baseline, Comparison, Curve, Metrics, Results, Run, find
 
 COLOURS = 6
+DIAGONAL = Series([0, 1], [0, 1], mark="guide")
 SIGNS = {"better": "▲", "worse": "▼", "inconclusive": "≈"}
 DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": "zero is best"}
 
@@ -14,7 +15,7 @@ DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": 
 class View:
     def __init__(self, results: Results) -> None:
         self.results, self.definitions = results, results.definitions
-        self.primary = results.primary_metric
+        self.primary, self.level = results.primary_metric, f"{100 * results.level:g}%"
         self.main = [
             self.primary,
             *(key for key, each in self.definitions.items() if each.main and key != self.primary),
@@ -40,15 +41,21 @@ class View:
             return "other rows"
         return "reference" if run.name == self.results.reference and len(self.runs) > 1 else ""
 
-    def name_cell(self, run: Run) -> Cell:
-        return Cell(run.name, self.role(run), tag=self.tag(run))
+    def row(self, run: Run, *cells: Cell) -> Row:
+        return Row([Cell(run.name, self.role(run), tag=self.tag(run)), *cells], self.tag(run))
 
-    def run_heading(self, run: Run, detail: str = "") -> Heading:
-        return Heading(run.name, detail, tag=self.tag(run))
+    def best_baseline(self) -> Baseline | None:
+        comparison = find(self.results.baseline_comparisons, self.runs[0].name, self.primary)
+        return self.results.baseline(comparison.reference) if comparison else None
 
-    def heading(self, key: str) -> Heading:
+    def heading(self, key: str, with_direction: bool = True) -> Heading:
         definition = self.definitions[key]
-        return Heading(definition.title, DIRECTIONS[definition.direction], definition.meaning)
+        return Heading(definition.title, DIRECTIONS[definition.direction] if with_direction else "", definition.meaning)
+
+    def summary_of(self, key: str) -> str:
+        """A figure's text alternative."""
+        values = (f"{run.name} {self.number(key, run.metrics[key].value)}" for run in self.plotted)
+        return f"{self.definitions[key].title}: {', '.join(values)}"
 
     def number(self, key: str, value: float | None, signed: bool = False) -> str:
         return number(value, self.definitions[key].unitless, signed)
@@ -64,12 +71,12 @@ class View:
             comparison.verdict if comparison and comparison.verdict in SIGNS else "",
             {"higher": value.value, "lower": -value.value, "zero": -abs(value.value)}[direction],
             strong,
-            self.told(comparison) if comparison and comparison.low is not None else value.reason or "",
+            self._told(comparison) if comparison and comparison.low is not None else value.reason or "",
         )
 
-    def told(self, comparison: Comparison) -> str:
-        gap = self.difference_cell(comparison)
-        return f"{gap.text} ({gap.detail}) against {comparison.reference}: {comparison.verdict}, p {p_value(comparison.p_value)}"
+    def _told(self, comparison: Comparison) -> str:
+        gap, test = self.difference_cell(comparison), f"{comparison.verdict}, p {p_value(comparison.p_value)}"
+        return f"{gap.text} ({gap.detail}) against the reference: {test}"
 
     def difference_cell(self, comparison: Comparison) -> Cell:
         unitless = self.definitions[comparison.metric].unitless

@@ -1,93 +1,81 @@
 """Where the runs came from, what was inferred, and what the metrics mean."""
 
-from evalreport.formatting import ABSENT, count, number, percent, series
-from evalreport.render.blocks import Block, Bullets, Cell, Folded, Heading, Row, Section, Table, Text
+from collections.abc import Callable, Sequence
+
+from evalreport.formatting import ABSENT, count, number, series
+from evalreport.render.blocks import Block, Bullets, Cell, Folded, Heading, Row, Section, Table, Text, words
 from evalreport.render.view import DIRECTIONS, View
+from evalreport.results import Run, Source
 
 MOST_COLUMNS = 30
 
 
 def _sources(view: View) -> Table:
-    rows = [
-        Row([view.name_cell(run), Cell(source.location, link=source.link or ""), Cell(count(run.rows)),
-             Cell((source.sha256 or ABSENT)[:12], hint=source.sha256 or "")], view.tag(run))
-        for run in view.runs
-        for source in [run.source]
-    ]  # fmt: skip
-    headings = [Heading("Run", numeric=False), Heading("Source", numeric=False), Heading("Rows"), Heading("SHA-256")]
-    return Table("Sources", headings, rows, shows_caption=False)
+    def row(run: Run) -> Row:
+        source = run.source
+        digest = Cell((source.sha256 or ABSENT)[:12], hint=source.sha256 or "")
+        return view.row(run, Cell(source.location, link=source.link or ""), Cell(count(run.rows)), digest)
+
+    headings = [*words("Run", "Source"), Heading("Rows"), Heading("SHA-256")]
+    return Table("Sources", headings, [row(run) for run in view.runs], shows_caption=False)
 
 
-def _by_run(
-    view: View, caption: str, cells: dict[str, dict[str, Cell]], names: list[str], numeric: bool
-) -> list[Block]:
-    if not names:
-        return []
-    if len(names) > MOST_COLUMNS:
-        caption, names = f"{caption} ({MOST_COLUMNS} of {len(names)})", names[:MOST_COLUMNS]
-    rows = [
-        Row([view.name_cell(run), *(cells[run.name].get(name, Cell(ABSENT)) for name in names)], view.tag(run))
-        for run in view.runs
-        if run.source.run_id
-    ]
-    return [
-        Table(
-            caption, [Heading("Run", numeric=False), *(Heading(name, numeric=numeric) for name in names)], rows, numeric
-        )
-    ]
+def _by_run(view: View, caption: str, headings: Sequence[Heading], cell: Callable[[Source, str], Cell]) -> list[Block]:
+    if len(headings) > MOST_COLUMNS:
+        caption, headings = f"{caption} ({MOST_COLUMNS} of {len(headings)})", headings[:MOST_COLUMNS]
+    tracked = [run for run in view.runs if run.source.run_id]
+    rows = [view.row(run, *(cell(run.source, heading.text) for heading in headings)) for run in tracked]
+    return [Table(caption, [*words("Run"), *headings], rows, sortable=headings[0].numeric)] if headings else []
+
+
+def _parameter(source: Source, name: str) -> Cell:
+    return Cell(source.parameters.get(name, ABSENT))
+
+
+def _logged_metric(source: Source, key: str) -> Cell:
+    value = source.logged_metrics.get(key)
+    is_count = value is not None and value.is_integer() and 0 <= value < 1e12
+    return Cell(count(value or 0) if is_count else number(value, unitless=False), order=value)
 
 
 def _tracked(view: View) -> list[Block]:
-    sources = {run.name: run.source for run in view.runs if run.source.run_id}
-    names = sorted({name for source in sources.values() for name in source.parameters})
-    differing = [name for name in names if len({source.parameters.get(name) for source in sources.values()}) > 1]
-    parameters = {
-        run: {name: Cell(value) for name, value in source.parameters.items()} for run, source in sources.items()
-    }
-    logged = {
-        run: {key: Cell(count(value) if value.is_integer() and abs(value) < 1e9 else number(value, False), order=value)
-              for key, value in source.logged_metrics.items()}
-        for run, source in sources.items()
-    }  # fmt: skip
-    keys = sorted({key for cells in logged.values() for key in cells})
+    sources = [run.source for run in view.runs if run.source.run_id]
+    names = sorted({name for source in sources for name in source.parameters})
+    differing = [name for name in names if len({source.parameters.get(name) for source in sources}) > 1]
+    keys = sorted({key for source in sources for key in source.logged_metrics})
     return [
-        *_by_run(view, "Parameters that differ", parameters, differing, False),
-        *_by_run(view, "Other logged metrics", logged, keys, True),
+        *_by_run(view, "Parameters that differ", words(*differing), _parameter),
+        *_by_run(view, "Other logged metrics", [Heading(key) for key in keys], _logged_metric),
     ]
 
 
-def inferences(view: View) -> list[str]:
-    """A note that holds for every run stands once."""
-    runs_of: dict[str, list[str]] = {}
+def _notes(view: View) -> list[str]:
+    """One that holds for every run stands once."""
+    results, runs_of = view.results, dict[str, list[str]]()
     for run in view.runs:
         for note in run.inferred:
             runs_of.setdefault(note, []).append(run.name)
     notes = [note if len(runs) == len(view.runs) else f"{series(runs)}: {note}" for note, runs in runs_of.items()]
-    skipped = [f"Skipped, holding no predictions: {series(view.results.skipped, 30)}."] if view.results.skipped else []
-    return [*view.results.inferred, *notes, *skipped]
+    if results.skipped:
+        notes.append(f"Skipped, holding no predictions: {series(results.skipped, 30)}.")
+    if results.options:
+        notes.append(f"Options: {'; '.join(f'{flag} {value}'.strip() for flag, value in results.options.items())}")
+    return [*results.inferred, *notes]
 
 
-def section(view: View) -> Section:
-    results = view.results
-    options = (
-        [f"Options: {'; '.join(f'{flag} {value}' for flag, value in results.options.items())}"]
-        if results.options
-        else []
-    )
-    glossary = [
+def _glossary(view: View) -> Folded:
+    rows = [
         Row([Cell(each.title, key), Cell(each.meaning), Cell(DIRECTIONS[each.direction])])
         for key, each in view.definitions.items()
         if each.shown
     ]
-    headings = [Heading(text, numeric=False) for text in ("Metric", "Meaning", "Direction")]
-    blocks: list[Block] = [
-        _sources(view),
-        *_tracked(view),
-        Bullets([*inferences(view), *options]),
-        Text(
-            f"The {percent(results.level)} intervals and the tests come from a jackknife over the test rows. They cover the luck "
-            "of drawing these rows, not that of training again. The best of many runs tends to look a little better than it is."
-        ),
-        Folded("Glossary", [Table("Glossary", headings, glossary, shows_caption=False)]),
-    ]
-    return Section("method", "Runs and method", "What was read, what was inferred, and how it was measured.", blocks)
+    return Folded("Glossary", [Table("Glossary", words("Metric", "Meaning", "Direction"), rows, shows_caption=False)])
+
+
+def section(view: View) -> Section:
+    scope = Text(
+        f"The {view.level} intervals and the tests cover the luck of drawing these test rows, not that of training "
+        "again. The best of many runs tends to look a little better than it is."
+    )
+    blocks = [_sources(view), *_tracked(view), Bullets(_notes(view)), scope, _glossary(view)]
+    return Section("method", "Method", "What was read, what was inferred, and how it was measured.", blocks)

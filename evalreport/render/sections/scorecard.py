@@ -1,100 +1,95 @@
 """Runs and baselines side by side: the main metrics, then the rest one click away."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalreport.formatting import p_value, percent, series
-from evalreport.render.blocks import Block, Bullets, Cell, Folded, Heading, Row, Section, Table, Text
+from evalreport.formatting import p_value, series
+from evalreport.render.blocks import Block, Bullets, Cell, Folded, Heading, Row, Section, Table, Text, words
 from evalreport.render.view import SIGNS, View
 from evalreport.results import Comparison, Run
 
 MOST_COLUMNS = 6
 
 
-def table(view: View, keys: Sequence[str], caption: str, runs: Sequence[Run] = ()) -> Table:
-    def best(key: str) -> float | None:
-        orders = [
-            order for run in view.runs if run.comparable and (order := view.cell(key, run.metrics).order) is not None
-        ]
-        return max(orders) if len(set(orders)) > 1 else None
+def _column(view: View, runs: Sequence[Run], key: str) -> list[Cell]:
+    """The best value is strong, unless all are alike."""
+    cells = [view.cell(key, run.metrics, view.against_reference(run, key)) for run in runs]
+    orders = [cell.order if run.comparable else None for run, cell in zip(runs, cells, strict=True)]
+    distinct = {order for order in orders if order is not None}
+    if len(distinct) < 2:
+        return cells
+    return [replace(cell, strong=order == max(distinct)) for cell, order in zip(cells, orders, strict=True)]
 
-    tops = {key: best(key) for key in keys}
-    rows = []
-    for run in runs or view.runs:
-        cells = [view.cell(key, run.metrics, view.against_reference(run, key)) for key in keys]
-        cells = [
-            replace(cell, strong=run.comparable and cell.order is not None and cell.order == tops[key])
-            for key, cell in zip(keys, cells, strict=True)
-        ]
-        rows.append(Row([view.name_cell(run), *cells], view.tag(run)))
+
+def table(view: View, keys: Sequence[str], caption: str, runs: Sequence[Run]) -> Table:
+    columns = [_column(view, runs, key) for key in keys]
+    rows = [view.row(run, *cells) for run, *cells in zip(runs, *columns, strict=True)]
     for baseline in view.results.baselines:
         cells = [view.cell(key, baseline.metrics) for key in keys]
         if any(cell.order is not None for cell in cells):
             rows.append(Row([Cell(baseline.name, baseline.description), *cells], is_aside=True))
-    headings = [Heading("Run", numeric=False), *map(view.heading, keys)]
-    return Table(caption, headings, rows, sortable=len(view.runs) > 1, shows_caption=False)
+    return Table(caption, [*words("Run"), *map(view.heading, keys)], rows, sortable=len(runs) > 1, shows_caption=False)
 
 
-def _differences(view: View, caption: str, comparisons: Sequence[Comparison]) -> list[Block]:
-    headings = [
-        Heading("Run", numeric=False),
-        Heading("Against", numeric=False),
-        Heading("Difference"),
-        Heading("p"),
-        Heading("Verdict", numeric=False),
+def key_to_signs(view: View) -> str:
+    if not any(each.verdict in SIGNS for each in view.results.comparisons):
+        return ""
+    return f"Against {view.results.reference}: ▲ better, ▼ worse, ≈ cannot be told apart."
+
+
+def _remarks(view: View) -> list[Block]:
+    sentences = [
+        key_to_signs(view),
+        f"The dummies below the runs are fitted on the {view.results.baselines_fitted_on}.",
     ]
-    rows = [
-        Row([view.name_cell(run), Cell(each.reference), view.difference_cell(each), Cell(p_value(each.p_value)),
-             Cell(each.verdict.replace("_", " "), verdict=each.verdict if each.verdict in SIGNS else "")], view.tag(run))
-        for each in comparisons
-        if each.metric == view.primary
-        for run in [view.results.run(each.run)]
-    ]  # fmt: skip
-    return [Table(caption, headings, rows)] if rows else []
-
-
-def _undefined(view: View) -> list[str]:
-    names: dict[tuple[str, str], list[str]] = {}
+    if sentences[0]:
+        sentences[0] += " The runs are compared row by row, so a lead can be clear even where intervals overlap."
+    if any(value.rough for run in view.runs for value in run.metrics.values()):
+        sentences.append("A ~ marks a rough interval, from fewer than 25 rows.")
+    lacking: dict[tuple[str, str | None], list[str]] = {}
     for run in view.runs:
         for key in view.main:
             if run.metrics[key].value is None:
-                names.setdefault((view.definitions[key].title, run.metrics[key].reason or ""), []).append(run.name)
-    return [f"{title} is undefined for {series(runs)}: {reason}." for (title, reason), runs in names.items()]
+                lacking.setdefault((view.definitions[key].title, run.metrics[key].reason), []).append(run.name)
+    undefined = [f"{title} is undefined for {series(runs)}: {reason}." for (title, reason), runs in lacking.items()]
+    remark = Text(" ".join(sentences).strip())
+    return [remark, Bullets(undefined)] if undefined else [remark]
+
+
+def _other_metrics(view: View) -> list[Block]:
+    keys = [key for key, each in view.definitions.items() if each.shown and key not in view.main]
+    parts = math.ceil(len(keys) / MOST_COLUMNS)
+    groups = (keys[part * len(keys) // parts : (part + 1) * len(keys) // parts] for part in range(parts))
+    tables = [table(view, group, f"Other metrics, part {part}", view.runs) for part, group in enumerate(groups, 1)]
+    return [Folded("All other metrics", tables)] if tables else []
+
+
+def _test_row(view: View, test: Comparison) -> Row:
+    verdict = Cell(test.verdict.replace("_", " "), verdict=test.verdict if test.verdict in SIGNS else "")
+    cells = Cell(test.reference), view.difference_cell(test), Cell(p_value(test.p_value)), verdict
+    return view.row(view.results.run(test.run), *cells)
+
+
+def _tests(view: View) -> list[Block]:
+    results = view.results
+    headings = [*words("Run", "Against"), Heading("Difference"), Heading("p"), *words("Verdict")]
+    families = {
+        "Each run against the reference": results.comparisons,
+        "Each run against the best dummy": results.baseline_comparisons,
+        "The leader against the rest": results.leader_comparisons if len(results.ranking) > 2 else [],
+    }
+    tables = [
+        Table(caption, headings, rows)
+        for caption, tests in families.items()
+        if (rows := [_test_row(view, test) for test in tests if test.metric == view.primary])
+    ]
+    note = Text("Tests are paired on the same rows. Each p is adjusted for the others in its table; intervals are not.")
+    title = f"The tests behind the verdict: {view.definitions[view.primary].title}"
+    return [Folded(title, [*tables, note])] if tables else []
 
 
 def section(view: View) -> Section:
-    results = view.results
-    rest = [key for key, each in view.definitions.items() if each.shown and key not in view.main]
-    count = -(-len(rest) // MOST_COLUMNS)
-    groups = [rest[part * len(rest) // count : (part + 1) * len(rest) // count] for part in range(count)]
-    key_to_signs = (
-        [f"Against {results.reference}: ▲ better, ▼ worse, ≈ cannot be told apart."] if results.comparisons else []
-    )
-    if any(value.rough for run in view.runs for value in run.metrics.values()):
-        key_to_signs.append("~ marks a rough interval, from fewer than 25 rows.")
-    key_to_signs.append(f"The grey rows are dummies, fitted on the {results.baselines_fitted_on}.")
-
-    blocks: list[Block] = [table(view, view.main, "Main metrics"), Text(" ".join(key_to_signs))]
-    if undefined := _undefined(view):
-        blocks.append(Bullets(undefined))
-    if groups:
-        blocks.append(
-            Folded(
-                "All other metrics",
-                [table(view, keys, f"Other metrics, part {part}") for part, keys in enumerate(groups, 1)],
-            )
-        )
-    tests = [
-        *_differences(view, "Each run against the reference", results.comparisons),
-        *_differences(view, "Each run against the best dummy", results.baseline_comparisons),
-        *_differences(
-            view, "The leader against the rest", results.leader_comparisons if len(results.ranking) > 2 else []
-        ),
-    ]
-    if tests:
-        note = Text(
-            "Tests are paired on the same rows. Each p is adjusted for the other tests in its table; the intervals are not."
-        )
-        blocks.append(Folded(f"The tests behind the verdict: {view.definitions[view.primary].title}", [*tests, note]))
-    guide = f"Best run first, each value with its {percent(results.level)} interval; a run is useful only where it beats the dummies."
-    return Section("scorecard", "Scorecard", guide, blocks)
+    guide = f"Best run first, each value with its {view.level} interval; a run is of use only if it beats the dummies."
+    main = table(view, view.main, "Main metrics", view.runs)
+    return Section("scorecard", "Scorecard", guide, [main, *_remarks(view), *_other_metrics(view), *_tests(view)])

@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from evalreport.formatting import count, in_sentence, percent, with_interval
+from evalreport.formatting import count, counted, in_sentence, number, percent, span, with_interval
 from evalreport.render.blocks import Chart, Label, Series
+from evalreport.render.sections.threshold import goal_of
 from evalreport.render.view import DIRECTIONS, View, fitted_axis, shortened
-from evalreport.results import find
+from evalreport.results import Results, Run
 
 MOST_DOTS = 8
 
@@ -18,85 +17,79 @@ class Fact(NamedTuple):
     detail: str = ""
 
 
-def facts(view: View) -> list[Fact]:
-    results, leader = view.results, view.results.leader
-    found = [
-        Fact("Test rows", count(results.run(results.reference).rows), f"{len(view.runs)} runs" * (len(view.runs) > 1))
-    ]
+def facts(results: Results) -> list[Fact]:
+    runs = counted(len(results.runs), "run")
+    found = [Fact("Test rows", count(results.run(results.reference).rows), runs)]
     if (positive := results.positive_label) is not None:
-        share = f"{count(results.class_rows.get(positive, 0))} rows, {percent(results.class_shares.get(positive, 0))}"
-        found.append(Fact("Positive class", positive, share))
+        rows, share = results.class_rows.get(positive, 0), results.class_shares.get(positive, 0)
+        found.append(Fact("Positive class", positive, f"{counted(rows, 'row')}, {percent(share)}"))
     elif results.class_rows:
-        found.append(
-            Fact(
-                "Classes",
-                count(len(results.class_rows)),
-                f"the rarest has {percent(min(results.class_shares.values()))}",
-            )
-        )
-    point = leader.thresholds.points[0] if leader.thresholds else None
+        rarest = percent(min(results.class_shares.values()))
+        found.append(Fact("Classes", count(len(results.class_rows)), f"the rarest has {rarest}"))
+    else:
+        error = number(results.leader.metrics["mae"].value, unitless=False)
+        found.append(Fact("Mean absolute error", error, f"for {shortened(results.leader.name, 24)}"))
+
+    point = results.leader.thresholds.points[0] if results.leader.thresholds else None
     if point and point.tuned and point.cross_fitted:
-        expected = (
-            f"{key} {percent(value)}"
-            for key in ("precision", "recall")
-            if (value := point.cross_fitted[key].value) is not None
-        )
-        found.append(
-            Fact(f"Threshold for {shortened(leader.name, 24)}", str(point.tuned.threshold), ", ".join(expected))
-        )
-    serious = len({each.code for each in results.findings if each.severity != "note"})
-    return [*found, Fact("Findings", count(serious) if serious else "None", "to look into")]
+        expected = {key: point.cross_fitted[key].value for key in ("precision", "recall")}
+        detail = ", ".join(f"{key} {percent(value)}" for key, value in expected.items() if value is not None)
+        found.append(Fact(f"Threshold for {goal_of(point)}", str(point.tuned.threshold), detail))
+    return found
+
+
+def findings_fact(results: Results) -> Fact:
+    """So that the first screen says whether anything is wrong with the run that leads."""
+    serious = [each for each in results.findings if each.severity != "note"]
+    if not serious:
+        return Fact("Warnings", "None")
+    of_leader = {each.code for each in serious if each.run in (None, results.leader.name)}
+    detail = f"{len(of_leader) or 'none'} for {shortened(results.leader.name, 24)}" if len(results.runs) > 1 else ""
+    return Fact("Warnings", count(len({each.code for each in serious})), detail)
+
+
+def _dotted_runs(view: View, scored: list[Run]) -> list[Run]:
+    """The featured runs, and as many of the next best as fit."""
+    names = dict.fromkeys(run.name for run in (*view.plotted, *scored))
+    kept = list(names)[:MOST_DOTS]
+    return [run for run in scored if run.name in kept]
 
 
 def dot_plot(view: View) -> Chart | None:
-    key, results = view.primary, view.results
-    definition = view.definitions[key]
+    key, definition = view.primary, view.definitions[view.primary]
     scored = [run for run in view.runs if run.comparable and run.metrics[key].value is not None]
     if not scored:
         return None
-    kept = {run.name for run in view.plotted}
-    kept.update([run.name for run in scored if run.name not in kept][: MOST_DOTS - len(kept)])
-    runs = [run for run in scored if run.name in kept]
+    runs = _dotted_runs(view, scored)
+    row_height = 1 / (len(runs) + 0.45)  # the rest holds the dummy's label
 
     series, labels = [], []
     for place, run in enumerate(runs):
-        value, tag, height = run.metrics[key], view.tag(run), 1 - (place + 0.72) / (len(runs) + 0.45)
+        value, tag, height = run.metrics[key], view.tag(run), 1 - (place + 0.72) * row_height
         if value.low is not None and value.high is not None:
             series.append(Series([value.low, value.high], [height, height], tag, "bars"))
         series.append(Series([value.value or 0.0], [height], tag, "points"))
-        role, above = view.role(run), height + 0.24 / (len(runs) + 0.45)
-        labels.append(Label(0, above, shortened(run.name, 24 if role else 34) + f" ({role})" * bool(role), tag=tag))
-        labels.append(Label(1, above, with_interval(replace(value, rough=False), definition.unitless), "right", tag))
+        role, ends = view.role(run), span(value.low, value.high, definition.unitless)
+        figures = view.number(key, value.value) + (f" ({ends})" if ends else "")
+        room = 60 - len(figures)
+        name = f"{shortened(run.name, room - 12)} ({role})" if role else shortened(run.name, room)
+        above = height + 0.24 * row_height
+        labels += [Label(0, above, name, tag=tag), Label(1, above, figures, "right", tag)]
 
-    comparison = find(results.baseline_comparisons, runs[0].name, key)
-    dummy = results.baseline(comparison.reference).metrics[key].value if comparison else None
-    ends = [x for each in series for x in each.x]
-    axis = fitted_axis(
-        f"{definition.title}, {DIRECTIONS[definition.direction]}", ends + [dummy] * (dummy is not None), 0.04
-    )  # type: ignore[list-item,operator]
+    baseline = view.best_baseline()
+    dummy = baseline.metrics[key].value if baseline else None
     if dummy is not None:
-        place = (dummy - axis.low) / (axis.high - axis.low)
-        text = f"best dummy {view.number(key, dummy)}"
         series.insert(0, Series([dummy, dummy], [0, 1], mark="guide"))
-        labels.append(
-            Label(
-                place + (0.012 if place < 0.5 else -0.012),
-                0.1 / (len(runs) + 0.45),
-                text,
-                "left" if place < 0.5 else "right",
-            )
-        )
-    title = f"{definition.title}, with {percent(results.level)} intervals"
+    caption = f"{definition.title}, {DIRECTIONS[definition.direction]}"
+    axis = fitted_axis(caption, (x for each in series for x in each.x), 0.04)
+    if dummy is not None:
+        across, text = (dummy - axis.low) / (axis.high - axis.low), f"best dummy {view.number(key, dummy)}"
+        foot = 0.14 * row_height
+        labels.append(Label(across + 0.012, foot, text) if across < 0.5 else Label(across - 0.012, foot, text, "right"))
+
+    title = f"{definition.title}, with {view.level} intervals"
     if len(runs) < len(scored):
         title += f" ({len(runs)} of {len(scored)} runs)"
-    alt = "; ".join(f"{run.name} {with_interval(run.metrics[key], definition.unitless)}" for run in runs)
-    return Chart(
-        "verdict",
-        title,
-        f"The {in_sentence(definition)} of {alt}",
-        axis,
-        None,
-        series,
-        labels,
-        (420, 66 + 42 * len(runs)),
-    )
+    values = "; ".join(f"{run.name} {with_interval(run.metrics[key], definition.unitless)}" for run in runs)
+    alt = f"The {in_sentence(definition)} of {values}"
+    return Chart("verdict", title, alt, axis, None, series, labels, size=(420, 66 + 42 * len(runs)))
