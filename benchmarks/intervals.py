@@ -1,7 +1,7 @@
 """The tables of docs/method.md: python benchmarks/intervals.py [TRIALS]
 
-Each trial draws a test set and three models: `a`, its equal `b`, and the better `c`. It calls `evalreport.evaluate`, and
-holds the intervals against the true values, which scikit-learn computes on a very large draw.
+Each trial draws a test set and three models: `a`, its equal `b`, and the better `c`. It calls `evalreport.evaluate`,
+and holds the intervals against the true values, which scikit-learn computes on a very large draw.
 """
 
 import sys
@@ -115,7 +115,7 @@ class BlindSpot(Binary):
 
 @dataclass(frozen=True)
 class Classes(Setting):
-    """`size` is the expected number of rows in the rarest class; the k-th commonest has a share in proportion to 1/k."""
+    """`size` is the expected number of rows in the rarest class; the k-th commonest has a share that goes as 1/k."""
 
     count: int = 10
     task = "multiclass"

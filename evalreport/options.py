@@ -184,7 +184,6 @@ class Options:
     templates: str | None = _option(OUTPUT, "DIR", "templates that override ours")
     open: bool = _option(OUTPUT, "", "open the page in a browser", default=False)
     config: str | None = _option(OUTPUT, "FILE", "options in TOML, under the same names")
-    # fmt: on
 
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
@@ -192,9 +191,11 @@ class Options:
         return {name: value for name, value in values.items() if not _is_default(name, value)}
 
 
+# fmt: on
+
 DECLARED = {option.name: option for option in fields(Options)}
 # These say where a finished report goes and how it looks, so they also apply to a saved one.
-DELIVERY = frozenset({"output", "print", "title", "note", "templates", "open", "config", "log", "log_to", "tracking_uri"})
+DELIVERY = {"output", "print", "title", "note", "templates", "open", "config", "log", "log_to", "tracking_uri"}
 
 
 def _is_default(name: str, value: object) -> bool:
@@ -211,7 +212,11 @@ def parse_options(given: Mapping[str, Any]) -> Options:
     given = {name: value for name, value in given.items() if value is not None}
     if "config" in given:
         given = _read_config(Path(given["config"])) | given
-    return Options(**{name: _parse(name, value) for name, value in given.items()})
+    options = Options(**{name: _parse(name, value) for name, value in given.items()})
+    for name in ("filter", "max_runs"):
+        if name in given and options.experiment is None:
+            raise EvalReportError(f"{flag_of(name)} needs --experiment.")
+    return options
 
 
 def _parse(name: str, value: Any) -> Any:

@@ -109,7 +109,7 @@ class OperatingPoint(Record, frozen=True):
     target: float | None
     tuned: Cut | None
     cross_fitted: Metrics
-    against_current: Comparison | None
+    against_current: list[Comparison]
 
 
 class Thresholds(Record, frozen=True):

@@ -113,7 +113,8 @@ class Prediction:
     threshold: float | None = None  # the cut that made `values`, if they were not supplied
 
     def take(self, rows: Array) -> Self:
-        return replace(self, **{name: pick(values, rows) for name, values in vars(self).items() if np.ndim(values)})
+        per_row: dict[str, Any] = {name: pick(values, rows) for name, values in vars(self).items() if np.ndim(values)}
+        return replace(self, **per_row)
 
     def equals(self, other: Self) -> bool:
         return all(np.array_equal(mine, vars(other)[name]) for name, mine in vars(self).items() if name != "threshold")

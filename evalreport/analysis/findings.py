@@ -161,14 +161,14 @@ def worse_in_slice(results: Results) -> Seen:
 def poor_threshold(results: Results) -> Seen:
     for run in results.runs:
         point = run.thresholds.points[0] if run.thresholds else None
-        if not point or not point.tuned or point.target is not None or not (gain := point.against_current):
+        if not point or not point.tuned or point.target is not None or not point.against_current:
             continue
-        key, definition = gain.metric, results.definitions[gain.metric]
-        now, tuned = _value(run, key), number(point.cross_fitted[key].value, definition.unitless)
-        if gain.verdict == "better" and abs(gain.difference or 0) >= (
-            0.03 if definition.unitless else 0.1 * (now or 0)
-        ):
-            better = f"about {tuned} at threshold {point.tuned.threshold}"
+        gain = point.against_current[0]
+        key, unitless, now = gain.metric, results.definitions[gain.metric].unitless, _value(run, gain.metric)
+        matters = abs(gain.difference or 0) >= (0.03 if unitless else 0.1 * (now or 0))
+        # Labels that are all alike have no MCC to test against.
+        if matters and gain.verdict == "better" and point.against_current[-1].verdict in ("better", "untested"):
+            better = f"about {number(point.cross_fitted[key].value, unitless)} at threshold {point.tuned.threshold}"
             yield run, f"For {run.name}, {_told(results, key, now)} with its own labels, but {better}."
 
 

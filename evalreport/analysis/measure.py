@@ -37,7 +37,7 @@ def measure(dataset: Dataset, rules: Sequence[Rule], options: Options) -> Result
     reference = runs[dataset.runs.index(dataset.reference)]
     preferred = [options.metric] if options.metric else plan.primary(dataset)
     of_rules = [rule.metric for rule in rules if rule.against == "baseline"]
-    kept = {*preferred, *of_rules, *(goal.metric for goal in goals_of(options))}
+    kept = {*preferred, *of_rules, *(key for goal in goals_of(options) for key in goal.compared)}
     comparisons = fill_scorecard(runs, reference, scorer, kept)
     _refuse_unclear_scores(runs)
 

@@ -48,8 +48,10 @@ class Scorer:
         ]  # fmt: skip
 
 
+def _as_value(each: Estimate) -> Value:
+    low, high = each.interval or (None, None)
+    return Value(each.value, low, high, each.reason, each.is_rough)
+
+
 def as_metrics(estimates: Estimates) -> Metrics:
-    return {
-        key: Value(each.value, *(each.interval or (None, None)), reason=each.reason, rough=each.is_rough)
-        for key, each in estimates.items()
-    }
+    return {key: _as_value(each) for key, each in estimates.items()}

@@ -16,6 +16,7 @@ from evalreport.rows import Array, Prediction, Sample
 FOLDS = 5
 SLIDER_STOPS = 50
 CUT_METRICS = ("precision", "recall", "f1", "fpr", "accuracy", "fbeta", "cost")
+CROSS_FITTED = ("precision", "recall", "f1", "fbeta", "cost", "mcc")
 _ROUNDING = 1e-12
 
 
@@ -24,6 +25,11 @@ class Goal:
     name: Literal["f1", "fbeta", "cost", "min_precision", "min_recall"]
     metric: str
     floor: tuple[str, float] | None = None  # another metric, and the least that it must reach
+
+    @property
+    def compared(self) -> tuple[str, ...]:
+        """F1 ignores true negatives, so even a sound model gains on it by flagging more. On MCC it does not."""
+        return ("f1", "mcc") if self.name == "f1" else (self.metric,)
 
 
 def goals_of(options: Options) -> list[Goal]:
@@ -146,18 +152,16 @@ def thresholds_of(name: str, run: Run, current: Estimates, goals: list[Goal], sc
     held_out = sweep.held_out_labels(cross_fitting_folds(run.sample)) if can_cross_fit else None
 
     def operating_point(goal: Goal) -> OperatingPoint:
-        best = sweep.best(goal, sweep.counts)
-        point = OperatingPoint(
-            goal.name, goal.floor and goal.floor[1], None if best is None else sweep.cuts([best])[0], {}, None
-        )
-        if best is None or held_out is None:
-            return point
-        keys = dict.fromkeys(["precision", "recall", "f1", "fbeta", "cost"])
-        estimates = scorer.estimates(replace(run, prediction=Prediction(held_out(goal))), keys)
-        test = scorer.test(goal.metric, ("cross-fitted", estimates[goal.metric]), (name, current[goal.metric]))
-        return OperatingPoint(
-            point.goal, point.target, point.tuned, as_metrics(estimates), scorer.judge(goal.metric, [test])[0]
-        )
+        best, target = sweep.best(goal, sweep.counts), goal.floor[1] if goal.floor else None
+        tuned = None if best is None else sweep.cuts([best])[0]
+        if tuned is None or held_out is None:
+            return OperatingPoint(goal.name, target, tuned, {}, [])
+        estimates = scorer.estimates(replace(run, prediction=Prediction(held_out(goal))), CROSS_FITTED)
+        comparisons = [
+            scorer.judge(key, [scorer.test(key, ("cross-fitted", estimates[key]), (name, current[key]))])[0]
+            for key in goal.compared
+        ]
+        return OperatingPoint(goal.name, target, tuned, as_metrics(estimates), comparisons)
 
     points = [operating_point(goal) for goal in goals]
     tp = sweep.counts.tp

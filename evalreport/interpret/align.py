@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -140,8 +141,8 @@ def _without_missing(entries: list[Entry], cohorts: list[int], drop: bool) -> li
             column, missing = found[0]
             raise column.refuse(
                 missing.argmax(),
-                f"is not a usable prediction ({missing.sum():,} such row{'s' * int(missing.sum() > 1)}). Leaving rows out "
-                "can flatter a model; --drop-missing drops them from every run",
+                f"is not a usable prediction ({missing.sum():,} in all). Leaving rows out can flatter a model; "
+                "--drop-missing drops them from every run",
             )
     entries = list(entries)
     for head in set(cohorts):
@@ -156,11 +157,11 @@ def _without_missing(entries: list[Entry], cohorts: list[int], drop: bool) -> li
 
 
 def _gaps(entry: Entry) -> list[tuple[Column, Array]]:
-    gaps = []
+    gaps: list[tuple[Column, Any]] = []
     if entry.predicted and entry.predicted.missing is not None:
         gaps.append((entry.predicted.column, entry.predicted.missing))
     for column in entry.score_columns:
-        finite = np.isfinite(column.vectors()).all(axis=0) if column is entry.vector else np.isfinite(column.numbers())
+        finite = np.isfinite(column.vectors() if column is entry.vector else column.numbers()[None]).all(axis=0)
         if not finite.all():
             gaps.append((column, ~finite))
     return gaps

@@ -42,7 +42,7 @@ def prediction_test(options: Options) -> Callable[[Table], bool]:
     """Whether a table has, by its names alone, a model's output, and a truth unless that is kept apart."""
 
     def holds_predictions(table: Table) -> bool:
-        columns = Columns.of(table, ())
+        columns = Columns.of(table, Options())
         named = {name for name in named_columns(options) if spelled(table.names, name)}
         has_truth = options.truth in named or columns.usual(conventions.TRUTH + conventions.LOOSE_TRUTH)
         has_output = columns.hint_at_predictions() or named & {*options.pred, *options.score} or options.proba
@@ -111,7 +111,7 @@ def build_dataset(
         runs,
         runs[reference],
         None if candidate is None else runs[candidate],
-        train and _training_sample(train, classes, options),
+        _training_sample(train, classes, options) if train else None,
         [note for note in (task_note, classes and classes.note, aligned.note) if note],
         skipped,
         sliceable(entries[reference], options),
@@ -200,7 +200,7 @@ def _roles_note(entry: Entry) -> str:
 
 
 def _weight_note(entry: Entry, options: Options) -> list[str]:
-    unused = [] if options.weight else Columns.of(entry.table, ()).usual(conventions.WEIGHT)
+    unused = [] if options.weight else Columns.of(entry.table, options).usual(conventions.WEIGHT)
     return [f"Rows are not weighted; --weight {name} would do that." for name in unused]
 
 

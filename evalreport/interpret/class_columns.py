@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
-from os.path import commonprefix
 
 import numpy as np
 
@@ -52,7 +51,8 @@ class ClassMatcher:
             )
         self.table.prefetch(set(names))
         fixed = len(re.split(r"[*?\[]", pattern)[0]), len(re.split(r"[*?\]]", pattern)[-1])
-        shared = len(re.sub(r"[^\W_]*$", "", commonprefix(names))), fixed[1]
+        stem = re.sub(r"[^\W_]*$", "", names[0])  # up to the last separator
+        shared = len(stem) if all(name.startswith(stem) for name in names) else 0, fixed[1]
         readings = [
             {self.label_of(name[start : len(name) - end]): name for name in names} for start, end in (fixed, shared)
         ]
@@ -90,9 +90,9 @@ class ClassMatcher:
         if set(self.labels) <= set(labels) and (len(names) == 2 or {labels[0], labels[-1]} <= set(self.labels)):
             return labels
         raise EvalReportError(
-            f"{self.table.origin.name}: the {len(names)} scores in {listing(dict.fromkeys(names), 4)} cannot be matched "
-            f"to the classes {listing(sorted(self.labels))}. Name each column after its class, or give the order, "
-            "as in --class-names 0=cat,1=dog."
+            f"{self.table.origin.name}: the {len(names)} scores in {listing(dict.fromkeys(names), 4)} cannot be "
+            f"matched to the classes {listing(sorted(self.labels))}. Name each column after its class, or give the "
+            "order, as in --class-names 0=cat,1=dog."
         )
 
     def _families(self, names: Sequence[str]) -> dict[str, dict[str, str]]:

@@ -72,7 +72,7 @@ def find_classes(
     labels = in_truth | {label for values in predictions for label in values.counts} | set(scored)
     _refuse_clashes([*truths, *predictions], labels)
     for values in predictions:
-        _refuse_other_vocabulary(values, in_truth)
+        _refuse_other_vocabulary(values, in_truth | set(scored))
     names = {normalise(label): name for label, name in (options.class_names or {}).items()}
     if names and not names.keys() & labels:
         raise unknown("--class-names: there is no class", next(iter(names)), sorted(labels))
@@ -149,8 +149,8 @@ def _refuse_other_vocabulary(predicted: Values, in_truth: set[str]) -> None:
     if len(in_truth) > 1 and len(foreign) == len(predicted.counts):
         raise predicted.column.refuse(
             0,
-            f"is not among the true classes ({listing(sorted(in_truth), 6)}), nor is any other prediction. Map codes to "
-            "classes, as in --class-names 0=healthy,1=cancer, or use --score if this is a score",
+            f"is not among the true classes ({listing(sorted(in_truth), 6)}), nor is any other prediction. Map codes "
+            "to classes, as in --class-names 0=healthy,1=cancer, or use --score if this is a score",
         )
     if len(in_truth) == 2 and len(foreign) > 2 and not predicted.words:
         raise predicted.column.refuse(

@@ -30,6 +30,7 @@ SCORE = _words(
 )
 MARGIN = _words("logit logits margin decision_function raw_prediction")  # used where no SCORE stands beside them
 CONFIDENCE = _words("confidence prediction_score")
+UNMISTAKABLE = _words("y_true y_pred y_score")  # these win over others of their role
 ID = _words(".row row_index id row_id sample_id uid")  # the first wins: tidymodels' `id` names the fold
 WEIGHT = _words("sample_weight sample_weights")
 

@@ -10,6 +10,7 @@ from evalreport.interpret.conventions import fold
 from evalreport.interpret.roles import Columns, columns_of, named_columns, no_such_column, spelled
 from evalreport.interpret.values import Values, is_whole, normalise
 from evalreport.options import Options
+from evalreport.rows import Array
 from evalreport.sources.column import Column
 from evalreport.sources.numbers import looks_numeric
 from evalreport.sources.table import Table
@@ -50,8 +51,12 @@ def _is_value(first: str, rest: Table) -> bool:
     return looks_numeric(first) or normalise(first) in map(normalise, cells.encoded[1].slice(0, 50_000).to_pylist())
 
 
-def _unsure_of_header(table: Table) -> EvalReportError:
-    return EvalReportError(
+def _settled_labels(table: Table, options: Options, rows: int | None) -> Table:
+    if settled := with_or_without_header(table, options, rows):
+        return settled
+    if table.columns[0].cells.is_numeric:
+        return table
+    raise EvalReportError(
         f"{table.origin.name}, line 1: {quoted(table.names[0])} could be a header or a label. If it is a header, "
         "name it with --truth; if not, put the line y_true above it."
     )
@@ -61,7 +66,7 @@ def truth_of(labels: Table, options: Options, beside: Table | None = None) -> Co
     """By option or usual name; or else the one column that could be it."""
     if options.truth and (name := spelled(labels.names, options.truth)):
         return labels[name]
-    columns = Columns.of(labels, set(named_columns(options)) - set(options.pred + options.score))
+    columns = Columns.of(labels, replace(options, pred=(), score=()))  # a submission's column has the name of the truth
     if name := columns.claim_truth():
         return labels[name]
     if options.truth and len(labels.names) > 1:
@@ -79,40 +84,26 @@ def truth_of(labels: Table, options: Options, beside: Table | None = None) -> Co
 
 
 def training_truth(train: Table, options: Options) -> tuple[Table, Column]:
-    settled = with_or_without_header(train, options)
-    if settled is None:
-        if not train.columns[0].cells.is_numeric:
-            raise _unsure_of_header(train)
-        settled = train
+    settled = _settled_labels(train, options, None)
     return settled, truth_of(settled, options)
 
 
 def join_labels(table: Table, labels: Table, options: Options) -> Joined:
     table, labels = _settle_headers(table, labels, options)
     truth = truth_of(labels, options, table)
-    columns = Columns.of(table, set(named_columns(options)) - {options.truth or ""})
+    columns = Columns.of(table, replace(options, truth=None))
     id_columns = ids.shared_ids([table, labels], options, [truth.name, *options.pred, *options.score])
     if id_columns:
-        columns.free = [name for name in columns.free if name != id_columns[0].name]
+        columns.claim_named(id_columns[0].name)
     copy, prediction = _truth_named_column(columns, truth.name)
 
     without_truth = without_prediction = 0
     if id_columns:
-        mine, theirs = ids.joint_codes(id_columns)
-        if (row := ids.repeated(theirs)) is not None:
-            raise id_columns[1].refuse(row, "is repeated. A file of labels needs one row for each id")
-        found = ids.positions(mine, theirs)
-        if (found < 0).all():
-            raise id_columns[0].refuse(0, f"is not in {labels.origin.name}, nor is any other id. Check --id")
-        unanswered = np.bincount(found[found >= 0], minlength=labels.length) == 0
-        if unanswered.any() and not (options.drop_missing or options.common_rows):
-            raise id_columns[1].refuse(
-                unanswered.argmax(),
-                f"has no prediction in {table.origin.name} ({unanswered.sum():,} in all). Leaving rows out can flatter "
-                "a model; --drop-missing does so",
-            )
-        without_truth, without_prediction = int((found < 0).sum()), int(unanswered.sum())
-        table, labels = table.take(np.flatnonzero(found >= 0)), labels.take(found[found >= 0])
+        found = _rows_by_id(id_columns[0], id_columns[1], options.drop_missing or options.common_rows)
+        answered = found[found >= 0]
+        without_truth = table.length - len(answered)
+        without_prediction = labels.length - int(np.count_nonzero(np.bincount(answered)))
+        table, labels = table.take(np.flatnonzero(found >= 0)), labels.take(answered)
         truth = labels[truth.name]
     elif table.length != labels.length:
         kind = EvalReportError if prediction or columns.hint_at_predictions() else NoPredictionsError
@@ -128,19 +119,31 @@ def join_labels(table: Table, labels: Table, options: Options) -> Joined:
         )
     extra = [column for column in labels.columns if column.name not in table.names]
     how = f"by {quoted(id_columns[0].name)}" if id_columns else "by row order"
-    joined = replace(table, columns=[*table.columns, *extra])
-    return Joined(
-        joined, truth, columns, prediction, (f"Joined to the labels {how}.",), without_truth, without_prediction
-    )
+    joined, notes = replace(table, columns=[*table.columns, *extra]), (f"Joined to the labels {how}.",)
+    return Joined(joined, truth, replace(columns, table=table), prediction, notes, without_truth, without_prediction)
+
+
+def _rows_by_id(of_predictions: Column, of_labels: Column, may_drop: bool) -> Array:
+    """For each prediction, its row among the labels, or -1."""
+    mine, theirs = ids.joint_codes([of_predictions, of_labels])
+    if (row := ids.repeated(theirs)) is not None:
+        raise of_labels.refuse(row, "is repeated. A file of labels needs one row for each id")
+    found = ids.positions(mine, theirs)
+    if (found < 0).all():
+        raise of_predictions.refuse(0, f"is not in {of_labels.cells.origin.name}, nor is any other id. Check --id")
+    unanswered = np.bincount(found[found >= 0], minlength=len(theirs)) == 0
+    if unanswered.any() and not may_drop:
+        raise of_labels.refuse(
+            unanswered.argmax(),
+            f"has no prediction in {of_predictions.cells.origin.name} ({unanswered.sum():,} in all). Leaving rows out "
+            "can flatter a model; --drop-missing does so",
+        )
+    return found
 
 
 def _settle_headers(table: Table, labels: Table, options: Options) -> tuple[Table, Table]:
     settled = with_or_without_header(table, options)
-    settled_labels = with_or_without_header(labels, options, settled and settled.length)
-    if settled_labels is None:
-        if not labels.columns[0].cells.is_numeric:
-            raise _unsure_of_header(labels)
-        settled_labels = labels
+    settled_labels = _settled_labels(labels, options, settled.length if settled else None)
     return settled or with_or_without_header(table, options, settled_labels.length) or table, settled_labels
 
 

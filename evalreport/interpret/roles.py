@@ -1,7 +1,8 @@
 """Which column is the truth, the prediction and the score: by option, or else by its usual name."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Self
 
 from evalreport.errors import EvalReportError, listing, nearest, quoted
 from evalreport.interpret import conventions
@@ -47,23 +48,39 @@ class Columns:
 
     table: Table
     free: list[str]
+    lent: list[str]  # named only to be sliced or shown, so they may take a role that no free column does
 
     @classmethod
-    def of(cls, table: Table, taken: Iterable[str]) -> "Columns":
-        used = {spelled(table.names, name) for name in taken}
-        return cls(table, [name for name in dict.fromkeys(table.names) if name not in used])
+    def of(cls, table: Table, options: Options) -> Self:
+        named, lent = (
+            {spelled(table.names, name) for name in names}
+            for names in (named_columns(options), (*options.slice, *options.show))
+        )
+        names = dict.fromkeys(table.names)
+        return cls(table, [name for name in names if name not in named], [name for name in names if name in lent])
 
     def usual(self, names: Collection[str]) -> list[str]:
         return [name for name in self.free if fold(name) in names]
 
+    def set_aside_text(self, names: Collection[str]) -> None:
+        """A `confidence` of "high" or "low" is a feature."""
+        for cells in (self.table[name].cells for name in self.usual(names)):
+            if cells.head and not cells.is_numeric and not cells.is_vector:
+                self.claim_named(cells.name)
+
+    def claim_named(self, name: str | None) -> str | None:
+        self.free = [each for each in self.free if each != name]
+        return name
+
     def claim(self, names: Collection[str], role: str, flag: str) -> str | None:
-        """The one free column with one of these names. Two that differ are for the user to choose from."""
-        found = self.usual(names)
+        """The one column with one of these names. Two that differ are for the user to choose from."""
+        found = self.usual(names) or [name for name in self.lent if fold(name) in names]
+        self.free = [name for name in self.free if name not in found]
+        found = [name for name in found if fold(name) in conventions.UNMISTAKABLE] or found
         if any(not self.table[name].cells.data.equals(self.table[found[0]].cells.data) for name in found[1:]):
             raise EvalReportError(
                 f"{self.table.origin.name}: any of {listing(found)} could be the {role}. Name it with {flag}."
             )
-        self.free = [name for name in self.free if name not in found]
         return found[0] if found else None
 
     def claim_truth(self) -> str | None:

@@ -29,9 +29,9 @@ def class_prediction(
     entry: Entry, classes: Classes, is_binary: bool, threshold: float | None, options: Options
 ) -> Reading:
     labels = entry.predicted.codes(classes.positions) if entry.predicted else None
-    if entry.confidence and not entry.score and labels is None:
+    if entry.confidence and labels is None:
         raise entry.confidence.cells.refuse_column(
-            "is a confidence, which needs the predicted class beside it (--pred). If it is one class's score, use --score"
+            "is a confidence, which needs the predicted class (--pred). If it is one class's score, use --score"
         )
     if not is_binary:
         return _many_classes(entry, classes, labels)
@@ -97,8 +97,8 @@ def _many_classes(entry: Entry, classes: Classes, labels: Array | None) -> Readi
         holder = entry.predicted if entry.predicted and odd in entry.predicted.counts else entry.truth
         raise holder.column.refuse(
             holder.first_row_of(odd),
-            f"meets a third class, {quoted(odd)}, so {quoted(column.name)} cannot be a score of two. Mend the label, or "
-            "use --confidence if it is the predicted class's probability",
+            f"meets a third class, {quoted(odd)}, so {quoted(column.name)} cannot be a score of two. Mend the label, "
+            "or use --confidence if it is the predicted class's probability",
         )
     if column is entry.score and _probabilities(column.numbers()) is None:
         return Reading(Prediction(labels), (f"{quoted(column.name)} is neither a confidence nor per class: not used.",))
@@ -157,13 +157,17 @@ def _from_logits(labels: Array | None, logits: Array) -> Prediction:
 
 def _one_cut_gives(labels: Array, scores: Array) -> bool:
     ones, zeros = scores[labels == 1], scores[labels == 0]
-    return not len(ones) or not len(zeros) or bool(ones.min() >= zeros.max() or zeros.min() >= ones.max())
+    if not len(ones) or not len(zeros):
+        return True
+    low, high = sorted((ones, zeros), key=np.min)
+    # Rounding can put rows of both labels exactly on the cut.
+    return bool(low.max() < high.min() or low.min() < low.max() == high.min() < high.max())
 
 
 def _is_confidence(entry: Entry, scores: Array, labels: Array, options: Options) -> bool:
-    if options.confidence or entry.score_is_named or entry.class_scores or options.score_of:
-        return bool(options.confidence) and not entry.score
-    if not entry.score and entry.confidence:
+    if options.confidence or options.score or options.score_of or entry.class_scores:
+        return bool(options.confidence)
+    if entry.confidence:
         return not (scores.min() < 0.5 and _one_cut_gives(labels, scores))
     if scores.min() < 0.5 or scores.max() > 1 + _ROUNDING:
         return False

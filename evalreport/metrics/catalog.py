@@ -171,7 +171,8 @@ CATALOG: tuple[AnyMetric, ...] = (
     proportion("fpr", "False positive rate", "Of the negative rows, the share that raise a false alarm.",
                BINARY, lambda c: (c.fp, c.tn + c.fp), direction="lower", undefined=NO_NEGATIVES, support=rows_of(0)),
     proportion("npv", "Negative predictive value", "Of the rows predicted negative, the share that are.",
-               BINARY, lambda c: (c.tn, c.tn + c.fn), undefined="no row is predicted negative", support=predicted_as(0)),
+               BINARY, lambda c: (c.tn, c.tn + c.fn),
+               undefined="no row is predicted negative", support=predicted_as(0)),
     Metric("fbeta", "F-beta", "Like F1, with recall counting beta times as much as precision (--beta, by default 1).",
            BINARY, COUNTS, lambda c: f_beta(c, c.stakes.beta), undefined=NOTHING_POSITIVE, support=rows_of(1)),
     Metric("cost", "Cost per row", "The mean cost of false alarms and misses (--cost-fp, --cost-fn, by default 1).",
@@ -209,7 +210,7 @@ CATALOG: tuple[AnyMetric, ...] = (
     top(2),
     top(5),
 
-    Metric("log_loss", "Log loss", "Minus the log of the true class's probability, on average. Punishes false certainty.",
+    Metric("log_loss", "Log loss", "The mean of minus the log of the true class's probability.",
            CLASSES, PROBABILITY_MEANS, lambda mean: mean(surprise),
            direction="lower", bounds=FROM_ZERO, heavy_tailed=True),
     Metric("brier", "Brier score", "The mean squared gap between the probability and what happened.",

@@ -104,7 +104,8 @@ def _interval(
     if isinstance(summary, Quantiles):
         low, high = summary.interval(level)
     elif metric.share and run.sample.is_plain:
-        low, high = map(metric.from_share, agresti_coull(*map(float, metric.share(summary.whole())), level))
+        successes, trials = map(float, metric.share(summary.whole()))
+        low, high = map(metric.from_share, agresti_coull(successes, trials, level))
     elif is_flat(spread, 1 if metric.is_bounded else value) or value in metric.bounds:
         if not metric.is_bounded:
             return None

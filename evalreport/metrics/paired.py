@@ -28,18 +28,30 @@ def difference(metric: AnyMetric, run: Estimate, other: Estimate, level: float) 
     gap = run.value - other.value
     if run.influence is None or (other.influence is None and other.reason):
         return Difference(gap)
+    support = min(run.support, other.support)
+    low, high, p_value = _tested(metric, run, other, support, level)
+    # Even if every one of so few rows favours one run, that is no rarer than as many heads in a row.
+    if 0.5**support >= 1 - level:
+        low, high = min(low, 0.0), max(high, 0.0)
+    span = metric.bounds[1] - metric.bounds[0]
+    return Difference(gap, max(min(low, gap), -span), min(max(high, gap), span), max(p_value, 0.5**support))
+
+
+def _tested(metric: AnyMetric, run: Estimate, other: Estimate, support: float, level: float) -> tuple[float, ...]:
+    """The ends of the interval, and the p-value."""
+    assert run.influence and run.value is not None and other.value is not None
+    gap = run.value - other.value
 
     def spread_with(sign: float) -> Spread:
         assert run.influence is not None
         return run.influence.spread() if other.influence is None else run.influence.spread_with(other.influence, sign)
 
-    support = min(run.support, other.support)
     spread = _widened(spread_with(-1), _unseen_disagreements(run, other))
     scale = 1.0 if metric.is_bounded else max(abs(run.value), abs(other.value))
     if is_flat(spread, scale):
         # No row tells the runs apart differently from any other; all that is left is what so few rows can miss.
         reach = float(unseen_share(support, level)) * scale
-        return Difference(gap, gap - reach, gap + reach, max(1 - abs(gap) / scale, 0) ** support if gap else 1.0)
+        return gap - reach, gap + reach, max(1 - abs(gap) / scale, 0) ** support if gap else 1.0
 
     if metric.hides_blind_spots:
         # Its size, which cannot exceed what the weaker run lacks, by the chance that these rows hold none of it.
@@ -52,8 +64,7 @@ def difference(metric: AnyMetric, run: Estimate, other: Estimate, level: float) 
     p_value = _p_value(centre, spread) if centre * gap > 0 else 1.0
     if metric.direction == "zero":  # one is nearer to zero only if both their difference and their sum have a sign
         p_value = max(p_value, _p_value(run.value + other.value, spread_with(+1)))
-    span = metric.bounds[1] - metric.bounds[0]
-    return Difference(gap, max(min(centre - reach, gap), -span), min(max(centre + reach, gap), span), p_value)
+    return centre - reach, centre + reach, p_value
 
 
 def _p_value(distance: float, spread: Spread) -> float:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import jinja2
@@ -12,11 +12,14 @@ from markupsafe import Markup
 
 from evalreport.errors import EvalReportError
 from evalreport.formatting import printable
-from evalreport.render.blocks import Chart, Matrix, Section, Tag, Track
+from evalreport.render.blocks import Chart, Matrix, Section, Stop, Tag, Track
 from evalreport.render.sections import sections_of
 from evalreport.render.sections.verdict import dot_plot, facts, findings_fact
 from evalreport.render.view import SIGNS, View
 from evalreport.results import Results
+
+if TYPE_CHECKING:
+    from evalreport.render.figures import Frame
 
 COMMENT_LIMIT = 60_000  # GitHub takes 65,536 characters
 
@@ -54,9 +57,8 @@ def _render(name: str, view: View, templates: str | None, escape: Callable[[Any]
         if templates is None:
             raise
         place = f" ({error.name}, line {error.lineno})" if isinstance(error, jinja2.TemplateSyntaxError) else ""
-        raise EvalReportError(
-            f'A template in {templates} failed{place}: {error}. To extend ours, write {{% extends "evalreport/{name}" %}}.'
-        ) from None
+        remedy = f'To extend ours, write {{% extends "evalreport/{name}" %}}.'
+        raise EvalReportError(f"A template in {templates} failed{place}: {error}. {remedy}") from None
 
 
 def _compact(data: object) -> str:
@@ -64,30 +66,32 @@ def _compact(data: object) -> str:
 
 
 def _stops(track: Track) -> str:
-    return _compact(
-        [
-            [stop.threshold, [[each.text, each.share_text, round(each.share, 2)] for each in stop.squares], stop.values]
-            for stop in track.stops
-        ]
-    )
+    """What the script needs to move the slider."""
+
+    def squares(stop: Stop) -> list[list[object]]:
+        return [[each.text, each.share_text, round(each.share, 2)] for each in stop.squares]
+
+    return _compact([[stop.threshold, squares(stop), stop.values] for stop in track.stops])
+
+
+def _readings(chart: Chart, frame: "Frame") -> str:
+    """What the script needs to read values off a chart."""
+
+    def rounded(values: Sequence[float]) -> list[float]:
+        return [float(f"{value:.4g}") for value in values]
+
+    lines = [
+        [each.tag.index, each.tag.name, rounded(each.x), rounded(each.y), rounded(each.at)]
+        for each in chart.series
+        if each.tag and each.mark == "line"
+    ]
+    box = [frame.left, chart.size[1] - frame.bottom, frame.right, chart.size[1] - frame.top]
+    axes = [[axis.label, axis.low, axis.high] for axis in (frame.x, frame.y)]
+    return _compact({"box": box, "axes": axes, "lines": lines}) if lines else ""
 
 
 def html_page(results: Results, templates: str | None) -> str:
     from evalreport.render import figures
-
-    def readings(chart: Chart) -> str:
-        """What the script needs to read values off a chart."""
-        frame = figures.Frame(chart)
-        lines = [each for each in chart.series if each.tag and each.mark == "line"]
-        return _compact({
-            "box": [frame.left, chart.size[1] - frame.bottom, frame.right, chart.size[1] - frame.top],
-            "axes": [[axis.label, axis.low, axis.high] for axis in (frame.x, frame.y)],
-            "lines": [
-                [each.tag.index, each.tag.name, *([float(f"{value:.4g}") for value in values] for values in (each.x, each.y, each.at))]
-                for each in lines
-                if each.tag
-            ],
-        }) if lines else ""  # fmt: skip
 
     view = View(results)
     with figures.drawing():
@@ -100,7 +104,7 @@ def html_page(results: Results, templates: str | None) -> str:
             dot_plot=dot_plot(view),
             warnings=findings_fact(results),
             svg=lambda chart: Markup(figures.inline_svg(chart)),
-            readings=readings,
+            readings=lambda chart: _readings(chart, figures.Frame(chart)),
             stops=_stops,
             dashes=[" ".join(map(str, dashes)) for dashes in figures.DASHES],
         )

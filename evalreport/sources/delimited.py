@@ -20,6 +20,7 @@ from evalreport.sources.table import Table
 
 IsKnownName = Callable[[str], bool]
 
+_DELIMITERS = ",;\t|"
 _HEAD_LINES = 50
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 
@@ -50,6 +51,12 @@ class _BrokenQuoteError(Exception):
     pass
 
 
+def _without_space_before_quotes(text: str, delimiters: str) -> str:
+    """The parsers see a quote only right after the delimiter."""
+    gap = f'([{re.escape(delimiters)}]) +(?=")'
+    return re.sub(f'("[^"]*")|{gap}', r"\1\2", text) if re.search(gap, text[:5_000]) else text
+
+
 def sniff(text: str, is_known: IsKnownName) -> Dialect:
     if sum(map(is_known, text[:5_000].partition("\n")[0].split(","))) > 1 and "\\" not in text[:50_000]:
         return Dialect()  # a plain header settles it, and the sniffer takes 0.2 s to import
@@ -57,7 +64,8 @@ def sniff(text: str, is_known: IsKnownName) -> Dialect:
 
     lines = [line for line in text[:50_000].split("\n")[:_HEAD_LINES] if line.strip()]
     sample = "\n".join(lines[:-1] if len(text) > 50_000 and len(lines) > 1 else lines).replace("\0", "")
-    found = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|"]) if lines else None
+    sample = _without_space_before_quotes(sample, _DELIMITERS)
+    found = clevercsv.Sniffer().sniff(sample, delimiters=list(_DELIMITERS)) if lines else None
     if found is None:
         return Dialect()
     # Apostrophes and slashes in labels can pass for quotes and escapes.
@@ -66,8 +74,7 @@ def sniff(text: str, is_known: IsKnownName) -> Dialect:
 
 
 def read_delimited(name: str, text: str, dialect: Dialect, is_known: IsKnownName) -> Table:
-    if f"{dialect.delimiter} {dialect.quote}" in text[:5_000]:  # Arrow sees a quote only right after the delimiter
-        text = re.sub(f"({re.escape(dialect.delimiter)}) +(?={dialect.quote})", r"\1", text)
+    text = _without_space_before_quotes(text, dialect.delimiter)
     try:
         head = [record for record in islice(dialect.records(text), _HEAD_LINES) if any(record[2])]
         if not head:

@@ -20,19 +20,24 @@ from evalreport.work import side_by_side
 
 PAGE = 1000
 DOWNLOADS = 8  # MLflow's connection pool holds ten
-_DEEPEST = 4
+_DEEPEST = 5
+_LARGE = 50_000_000  # bytes
 # What models and autologging leave behind; never predictions.
 _NOT_PREDICTIONS = re.compile(
     r"requirements|constraints|.*input_example|cv_results|metric_info|(.*_)?config|tokenizer.*|vocab.*|merges"
     r"|special_tokens_map|per_class_metrics|.*summary|.*readme|license"
 )
-_LIKELY = re.compile(r"pred|eval_results|score|proba|oof|submission", re.IGNORECASE)
 
 
 class Artifact(NamedTuple):
     repository: Any
     path: str
     shown: str  # as --artifact names it
+    size: int
+
+    @property
+    def is_likely(self) -> bool:
+        return bool(re.search(r"pred|eval_results|proba|oof|submission", self.path, re.IGNORECASE))
 
 
 class Fetched(NamedTuple):
@@ -148,11 +153,9 @@ class _Downloader:
         artifacts = list(self._tables(run, wanted.strip("/") if wanted else None))
         if wanted and len(artifacts) == 1:
             return self._read(run, artifacts[0])
-        # Other tables can be large, so they are opened only if none is named like predictions.
-        likely = [each for each in artifacts if _LIKELY.search(each.path)]
-        found = self._with_predictions(run, likely, strict=True) or self._with_predictions(
-            run, [each for each in artifacts if each not in likely], strict=False
-        )
+        if any(each.is_likely for each in artifacts):  # so that a logged training set is not downloaded for nothing
+            artifacts = [each for each in artifacts if each.is_likely or each.size < _LARGE]
+        found = {each.shown: loaded for each in artifacts if (loaded := self._if_predictions(run, each))}
         if len(found) > 1:
             raise EvalReportError(
                 f"{_title(run)} has several prediction tables: {listing(found)}. Choose one with --artifact."
@@ -162,19 +165,15 @@ class _Downloader:
             raise NoPredictionsError(f"{_title(run)} has no predictions.{seen} {_how(wanted)}")
         return next(iter(found.values()))
 
-    def _with_predictions(self, run: Any, artifacts: list[Artifact], strict: bool) -> dict[str, Loaded]:
-        """If `strict`, a table that cannot be read is an error; otherwise it is taken for something else."""
-        found = {}
-        for artifact in artifacts:
-            try:
-                loaded = self._read(run, artifact)
-            except EvalReportError as error:
-                if strict and not isinstance(error, NoPredictionsError):
-                    raise
-                continue
-            if self.holds_predictions(loaded.table):
-                found[artifact.shown] = loaded
-        return found
+    def _if_predictions(self, run: Any, artifact: Artifact) -> Loaded | None:
+        """A file that cannot be read is an error only if it is named like predictions."""
+        try:
+            loaded = self._read(run, artifact)
+        except EvalReportError as error:
+            if artifact.is_likely and not isinstance(error, NoPredictionsError):
+                raise
+            return None
+        return loaded if self.holds_predictions(loaded.table) else None
 
     def _tables(self, run: Any, wanted: str | None) -> Iterator[Artifact]:
         places = [(self.mlflow.artifacts_of(run), "")]
@@ -182,9 +181,9 @@ class _Downloader:
         for model in (self.mlflow.client.get_logged_model(output.model_id) for output in outputs):
             places.append((self.mlflow.repository(model.artifact_location), f"{model.name}/"))
         for repository, prefix in places:
-            for path in _walk(repository, None, wanted and wanted.removeprefix(prefix)):
+            for path, size in _walk(repository, None, wanted and wanted.removeprefix(prefix)):
                 if wanted is None or f"{prefix}{path}/".startswith(wanted + "/"):
-                    yield Artifact(repository, path, prefix + path)
+                    yield Artifact(repository, path, prefix + path, size)
 
     def _read(self, run: Any, artifact: Artifact) -> Loaded:
         # Runs use the same file names, so each download needs a folder of its own.
@@ -207,11 +206,11 @@ class _Downloader:
         return Loaded(loaded.table, name, source, (f"{name} ({info.run_id[:8]})", f"{name}/{artifact.shown}"))
 
 
-def _walk(repository: Any, folder: str | None, wanted: str | None) -> Iterator[str]:
-    """The paths of files that may be tables, and of folders of Parquet parts."""
+def _walk(repository: Any, folder: str | None, wanted: str | None) -> Iterator[tuple[str, int]]:
+    """The paths and sizes of files that may be tables, and of folders of Parquet parts."""
     entries = repository.list_artifacts(folder)
     if folder and any(is_parquet_part(PurePosixPath(entry.path).name) for entry in entries):
-        yield folder
+        yield folder, sum(entry.file_size or 0 for entry in entries)
         return
     for entry in entries:
         path = PurePosixPath(entry.path)
@@ -221,4 +220,4 @@ def _walk(repository: Any, folder: str | None, wanted: str | None) -> Iterator[s
             if is_wanted if wanted else entry.path != ARTIFACT_FOLDER and len(path.parts) < _DEEPEST:
                 yield from _walk(repository, entry.path, wanted)
         elif entry.path == wanted or (kind and not _NOT_PREDICTIONS.fullmatch(stem.lower())):
-            yield entry.path
+            yield entry.path, entry.file_size or 0

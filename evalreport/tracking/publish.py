@@ -71,8 +71,7 @@ def publish(results: Results, files: Mapping[str, str], run_id: str | None, uri:
         side_by_side(lambda batch: mlflow.client.log_batch(*batch), batches, 8 if mlflow.is_remote else 1)
         if not run_id:
             mlflow.client.set_terminated(target.info.run_id)
-        link = mlflow.link(target, f"{folder}/report.html")
-    return link
+        return mlflow.link(target, f"{folder}/report.html")
 
 
 def _new_run(mlflow: Session, results: Results) -> Any:

@@ -42,7 +42,8 @@ class Session:
     def link(self, run: Any, artifact: str = "") -> str:
         """Into the server's UI; for a local store, into `mlflow ui` at its usual address."""
         base = redact(self.uri).partition("?")[0].rstrip("/") if self.is_remote else "http://127.0.0.1:5000"
-        return f"{base}/#/experiments/{run.info.experiment_id}/runs/{run.info.run_id}{artifact and '/artifacts/'}{artifact}"
+        page = f"{base}/#/experiments/{run.info.experiment_id}/runs/{run.info.run_id}"
+        return f"{page}/artifacts/{artifact}" if artifact else page
 
     def repository(self, location: str) -> Any:
         """The artifacts at a location, found without MLflow's global tracking URI."""
@@ -166,8 +167,8 @@ def _checked_database(uri: str, writes: bool, may_create: bool) -> str:
         raise EvalReportError(f"{redact(uri)} is not an MLflow database. Check --tracking-uri.")
     if version != _get_latest_schema_revision():
         raise EvalReportError(
-            f"{redact(uri)} was written by another version of MLflow, and opening it with this one could migrate it. It "
-            "is unchanged. Install that version beside evalreport, serve it with that version and give the URL as "
+            f"{redact(uri)} was written by another version of MLflow, and opening it with this one could migrate it. "
+            "It is unchanged. Install that version beside evalreport, serve it with that version and give the URL as "
             "--tracking-uri, or back it up and run `mlflow db upgrade`."
         )
     return uri if writes else read_only
@@ -189,6 +190,8 @@ def _explained(error: Exception, uri: str) -> str:
         return f"{where} answered 404: there is no MLflow API at that address. Check --tracking-uri."
     if "not in a valid JSON format" in text or "<html" in text.lower():
         return f"{where} answered with a web page, such as a login page. Check --tracking-uri. {_SIGN_IN}"
+    if text.startswith("INTERNAL_ERROR: Response:"):  # MLflow drops the status of JSON that is not its own
+        return f"{where} was answered by something else, such as a proxy that asks for credentials. {_SIGN_IN}"
     if any(sign in text for sign in ("Connection", "timed out", "Max retries")) and "too many" not in text:
         return f"{where} cannot be reached, or stopped answering. Check that it is running, and check --tracking-uri."
     if password := urlsplit(uri).password:

@@ -1,0 +1,90 @@
+import pandas as pd
+import pytest
+
+import evalreport
+from tests.helpers import binary, from_cells, refusal, regression
+
+OLD, NEW = from_cells(60, 40, 20, 880), from_cells(80, 20, 20, 880)
+
+
+def outcome(rule, *tables, **options):
+    report = evalreport.evaluate(dict(zip(("old", "new"), tables, strict=False)), require=rule, **options)
+    assert report.passed == report.results.rules[0].passed
+    return report.passed, report.results.rules[0].message
+
+
+@pytest.mark.parametrize(
+    ("rule", "passed"),
+    [
+        ("recall>=0.8", True),
+        ("recall>0.8", False),
+        ("recall.low>=0.7", True),
+        ("recall.low >= 0.75", False),
+        ("fpr.high<0.04", True),
+        ("f1>reference", True),
+        ("f1>reference+0.1", False),
+        ("fpr>reference", False),
+        ("fpr>=reference-0.01", True),
+        ("fpr<=reference+0.01", True),
+        ("fpr>=reference-0.0001", False),
+        ("error_rate>reference", True),
+        ("error_rate<reference", True),
+        ("f1>baseline", True),
+        ("recall>baseline", False),
+        ("roc_auc>=0.5", False),
+        ("roc_auc>reference", False),
+    ],
+)
+def test_each_form(rule, passed):
+    assert outcome(rule, OLD, NEW)[0] == passed
+
+
+def test_the_message_has_both_values():
+    assert outcome("recall>=0.9", NEW)[1] == "old: recall is 0.800, and needs >= 0.9."
+    assert "f1 is 0.667 against 0.800 for old" in outcome("f1>reference", NEW, OLD)[1]
+    assert "0.66667, and needs >= 0.6667" in outcome("f1>=0.6667", OLD)[1]
+
+
+def test_untested_and_not_comparable_fail():
+    assert not outcome("max_error>reference", regression(noise=5), regression(noise=0.1))[0]
+    assert outcome("f1>reference", OLD, from_cells(50, 0, 0, 50)) == (
+        False,
+        "new is on other rows than old: not comparable.",
+    )
+
+
+def test_a_slice_without_positives_is_listed_but_a_silent_one_fails():
+    table = pd.concat([NEW.assign(region="north"), from_cells(0, 0, 3, 50).assign(region="south")])
+    assert outcome("f1>=0.5 per region", table) == (
+        True,
+        "old: holds in 1 of 1 slice. Not judged, since f1 cannot exist there: south.",
+    )
+    table = pd.concat([table, from_cells(0, 9, 0, 50).assign(region="west")])
+    passed, message = outcome("precision>=0.5 per region", table)
+    assert not passed
+    assert "in west, precision is undefined" in message
+
+
+def test_a_rule_judges_even_the_slices_that_would_be_pooled():
+    table = pd.concat([from_cells(2, 0, 0, 2).assign(shop=f"shop {each}") for each in range(120)])
+    assert not outcome("recall>=0.9 per shop", pd.concat([table, from_cells(0, 1, 0, 0).assign(shop="tiny")]))[0]
+
+
+def test_the_candidate():
+    runs = {"a": OLD, "b": NEW, "c": OLD}
+    assert "--candidate" in refusal(runs, require="recall>=0.8")
+    assert evalreport.evaluate(runs, require="recall>=0.8", candidate="b").passed
+    assert evalreport.evaluate({"a": NEW, "b": OLD}, reference="b", require="f1>reference").passed
+    assert "needs two runs" in refusal(NEW, require="f1>reference")
+
+
+@pytest.mark.parametrize(
+    ("rule", "says"),
+    [("recal>=0.8", "Did you mean 'recall'?"), ("f1>referense", "Did you mean 'reference'?"), ("f1", "redirection")],
+)
+def test_a_mistyped_rule_fails_before_anything_is_read(rule, says):
+    assert says in refusal("no such file.csv", require=rule)
+
+
+def test_a_metric_of_another_task_is_refused():
+    assert "binary data has no metric 'f1_macro'" in refusal(binary(), require="f1_macro>0.5")

@@ -1,0 +1,83 @@
+import pandas as pd
+import pytest
+
+from tests.helpers import binary, refusal, results, write
+
+
+def with_ids(table, name="id"):
+    return table.assign(**{name: [f"r{row}" for row in range(len(table))]})
+
+
+@pytest.mark.parametrize("name", ["id", "Row ID", "customer_id"])
+def test_runs_are_aligned_by_id(name):
+    old, new = with_ids(binary(), name), with_ids(binary(model=1), name)
+    assert results(old, new.sample(frac=1, random_state=0)).comparisons == results(old, new).comparisons
+
+
+def test_ids_stay_as_typed_and_match_across_formats():
+    old = write("id,y_true,y_pred / 007,1,1 / 7,0,0 / 8,1,0 / 9,0,0")
+    new = write("id,y_true,y_pred / 9,0,0 / 8,1,1 / 7,0,0 / 007,1,1", "b.csv")
+    accuracy = next(each for each in results(old, new).comparisons if each.metric == "accuracy")
+    assert (accuracy.difference, accuracy.verdict) == (0.25, "inconclusive")
+    typed = {"id": [2.0, 1.0], "y_true": [False, True], "y_pred": [0, 1]}
+    assert results(write("id,y_true,y_pred / 1,1,1 / 2,0,1"), typed).runs[1].comparable
+
+
+def test_a_truth_rounded_by_its_format_is_the_same_truth():
+    table = pd.DataFrame({"y_true": [0.1, 0.7, 2.3], "y_pred": [0.2, 0.5, 2.0]})
+    assert results(table, table.astype("float32")).runs[1].comparable
+
+
+def test_a_run_on_other_rows_is_scored_alone():
+    report = results({"old": binary(), "shuffled": binary(gap=4).sample(frac=1, random_state=0)})
+    assert {each.verdict for each in report.comparisons} == {"not_comparable"}
+    assert report.ranking == ["old"]
+    assert report.run("shuffled").metrics["roc_auc"].value > 0.99
+
+
+def test_common_rows_keeps_the_shared_ids():
+    old, new = with_ids(binary())[:500], with_ids(binary(model=1))[50:]
+    assert not results(old, new).runs[1].comparable
+    assert [(run.rows, run.comparable) for run in results(old, new, common_rows=True).runs] == [(450, True)] * 2
+
+
+def test_one_id_cannot_have_two_truths():
+    old, new = write("id,y_true,y_pred / a,1,1 / b,0,0"), write("id,y_true,y_pred / b,1,1 / c,0,0", "b.csv")
+    assert refusal(old, new).startswith(
+        "b.csv, line 2: '1' in column 'y_true' differs from '0', the truth of the same id in a.csv"
+    )
+    assert "two different truths" in refusal(write("id,f,y_true,y_pred / a,1,1,1 / a,2,0,0"), fold="f")
+
+
+def test_a_repeated_id_needs_a_reason():
+    path = write("id,y_true,y_pred / a,1,1 / b,0,0 / a,0,1")
+    assert "line 4: 'a' in column 'id' is repeated" in refusal(path)
+    assert results(path, group="id").runs[0].rows == 3
+
+
+def test_repeated_ids_are_aligned_within_their_folds():
+    old, new = (
+        pd.concat([with_ids(binary(model=2 * run + fold)).assign(fold=fold) for fold in (0, 1)]) for run in (0, 1)
+    )
+    assert results(old, new[::-1], fold="fold").runs[1].changes == results(old, new, fold="fold").runs[1].changes
+
+
+def test_drop_missing_drops_the_row_from_every_run():
+    old, new = with_ids(binary()), with_ids(binary(model=1))
+    new.loc[3, "y_score"] = None
+    report = results(old, new[::-1], drop_missing=True)
+    assert [(run.rows, run.rows_without_prediction) for run in report.runs] == [(599, 1)] * 2
+    assert report.runs[0].metrics == results(old.drop(3)).runs[0].metrics
+
+
+def test_a_side_column_in_one_run_serves_all():
+    report = results(binary(), binary(model=1).assign(shop=["a", "b"] * 300), slice="shop")
+    assert [list(run.slices["shop"]) for run in report.runs] == [["a", "b"]] * 2
+
+
+def test_equal_names_are_told_apart():
+    text = "y_true,y_pred / 1,1 / 0,0"
+    paths = [write(text, name) for name in ("v1/preds.csv", "v2/preds.csv", "other.csv")]
+    assert [run.name for run in results(*paths).runs] == ["v1/preds", "v2/preds", "other"]
+    assert [run.name for run in results(*paths, name=["old", "new"]).runs] == ["old", "new", "other"]
+    assert [run.name for run in results(paths[2], paths[2]).runs] == ["other (1)", "other (2)"]

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from evalreport.metrics.catalog import ERROR_MEDIAN, metrics_of
+from evalreport.metrics.counts import Stakes
+from evalreport.metrics.metric import Unsmooth
+from evalreport.metrics.run import Run
+from evalreport.metrics.student import t_p_value, t_quantile
+from evalreport.rows import Prediction, Sample
+from tests import oracle
+from tests.helpers import binary, multiclass, regression, results
+
+TABLES = {
+    "binary": lambda: binary(24, share=0.4).round(1).replace({"y_score": {0: 0.1, 1: 0.9}}),
+    "multiclass": lambda: multiclass(22, classes=7, gap=0.8, seed=2),  # some classes have a single row
+    "regression": lambda: regression(20),
+}
+
+
+def left_out(task, table, metric):
+    scores = {"binary": table.get("y_score"), "multiclass": table.filter(like="proba_").T}.get(task)
+    weights = table["weight"].to_numpy() if "weight" in table else None
+    sample = Sample(table["y_true"].to_numpy(), {"binary": 2, "multiclass": 7, "regression": 0}[task], weights)
+    prediction = Prediction(table["y_pred"].to_numpy(), None if scores is None else scores.to_numpy(), True)
+    summary = metric.family.summarise(Run(sample, prediction, Stakes(2, 1, 5)))
+    if isinstance(summary, Unsmooth) or metric.family is ERROR_MEDIAN:
+        return None
+    with np.errstate(all="ignore"):
+        found = np.concatenate([metric.formula(view) for view in summary.left_out()])
+    return found[summary.kinds().of_row] if summary.kinds() else found
+
+
+@pytest.mark.parametrize("weights", ["none", "equal", "unequal"])
+@pytest.mark.parametrize("task", TABLES)
+def test_leave_one_out_values_equal_deleting_each_row(task, weights):
+    table = TABLES[task]()
+    if weights != "none":
+        table["weight"] = 2.5 if weights == "equal" else np.random.default_rng(0).lognormal(0, 0.5, len(table))
+    deleted = [oracle.of_table(task, table.drop(row)) for row in table.index]
+    checked = 0
+    for key, metric in metrics_of(task).items():
+        if (found := left_out(task, table, metric)) is not None:
+            is_approximate = weights == "unequal" and key.startswith("average_precision")
+            assert found == pytest.approx([each[key] for each in deleted], abs=0.02 if is_approximate else 1e-10), key
+            checked += 1
+    assert checked >= 7
+
+
+@pytest.mark.parametrize("freedom", [2, 2.7, 5, 24, 300, 1e5, 1e9])
+def test_student_equals_scipy(freedom):
+    for level in (0.5, 0.8, 0.95, 0.9999, 1 - 1e-7):
+        assert t_quantile(level, freedom) == pytest.approx(stats.t.ppf(0.5 + level / 2, freedom), rel=1e-5)
+    for t in (0, 0.01, 1, 2, 6):
+        assert t_p_value(t, freedom) == pytest.approx(2 * stats.t.sf(t, freedom), rel=1e-3)
+
+
+def test_a_paired_mean_agrees_with_the_paired_t_test():
+    a, b = regression(2000), regression(2000, noise=0.95, model=1)
+    test = stats.ttest_rel(*((each["y_pred"] - each["y_true"]).abs() for each in (b, a)))
+    ours = next(each for each in results(a, b).comparisons if each.metric == "mae")
+    assert (ours.low, ours.high) == pytest.approx(tuple(test.confidence_interval()), abs=1e-4)
+    assert ours.p_value == pytest.approx(test.pvalue, rel=0.02)
+
+
+def test_copies_of_a_row_in_one_group_add_no_certainty():
+    table = regression(200).assign(patient=range(200))
+    copies = table.loc[table.index.repeat(5)]
+    once, grouped, naive = (
+        each.runs[0].metrics["mae"] for each in (results(table), results(copies, group="patient"), results(copies))
+    )
+    assert (grouped.low, grouped.high) == pytest.approx((once.low, once.high), rel=1e-3)
+    assert naive.high - naive.low == pytest.approx((once.high - once.low) / 5**0.5, rel=0.03)
+
+
+def test_a_higher_level_gives_a_wider_interval():
+    narrow, wide = (results(binary(), level=level).runs[0].metrics for level in (0.8, 0.99))
+    assert all(wide[key].low < each.low < each.high < wide[key].high for key, each in narrow.items() if each.low)
