@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -29,6 +29,12 @@ def release_tables() -> None:
     pa.default_memory_pool().release_unused()
 
 
+class _Wanted(NamedTuple):
+    name: str  # empty if the source has one of its own
+    source: Any
+    is_optional: bool = False
+
+
 class Gatherer:
     """Turns sources into tables, and remembers what it read and what it passed over."""
 
@@ -37,6 +43,7 @@ class Gatherer:
         self.reader = Reader(header_test(options), options.encoding, options.sheet)
         self.paths = [Path(options.config)] if options.config else []
         self.skipped: list[str] = []
+        self.fetched: dict[str, Loaded] = {}
 
     def one(self, source: Any, name: str) -> Loaded:
         if not is_path(source):
@@ -49,51 +56,48 @@ class Gatherer:
         wanted = [each for position, source in enumerate(sources, 1) for each in self._expanded(source, position)]
         if len(wanted) > limits.RUNS:
             raise EvalReportError(f"There are {len(wanted):,} sources; the limit is {limits.RUNS:,} runs.")
-        addresses = [source for _, source, _ in wanted if isinstance(source, str) and is_address(source)]
-        fetched: dict[str, Loaded] = {}
+        addresses = [each.source for each in wanted if isinstance(each.source, str) and is_address(each.source)]
         of_experiment: list[Loaded] = []
         if addresses or self.options.experiment:
             from evalreport.tracking.fetch import fetch
 
-            fetched, of_experiment, skipped = fetch(addresses, self.reader, prediction_test(self.options), self.options)
-            self.skipped += skipped
+            fetched = fetch(addresses, self.reader, prediction_test(self.options), self.options)
+            self.fetched, of_experiment = fetched.by_address, fetched.of_experiment
+            self.skipped += fetched.skipped
 
-        def load(each: tuple[str | None, Any, bool]) -> Loaded | None:
-            name, source, is_optional = each
-            try:
-                loaded = (
-                    fetched[source] if isinstance(source, str) and source in fetched else self.one(source, name or "")
-                )
-            except NoPredictionsError:
-                if not is_optional:
-                    raise
-                self.skipped.append(source.name)
-                return None
-            return replace(loaded, name=name or loaded.name, optional=is_optional)
-
-        tables = [*filter(None, side_by_side(load, wanted, stage="Opening")), *of_experiment]
+        tables = [*filter(None, side_by_side(self._load, wanted, stage="Opening")), *of_experiment]
         if not tables:
             raise EvalReportError(
                 "Nothing to evaluate. Give prediction files, a folder, runs:/ID or --experiment NAME."
             )
-        self.skipped.sort()
+        self.skipped.sort()  # threads add to it in any order
         return tables
 
-    def _expanded(self, source: Any, position: int) -> Iterator[tuple[str | None, Any, bool]]:
-        """Each table's name if it has one already, its source, and whether it was only found in a folder."""
-        if isinstance(source, list | tuple) and all(_is_named(each) for each in source):
+    def _load(self, wanted: _Wanted) -> Loaded | None:
+        name, source, is_optional = wanted
+        try:
+            loaded = (self.fetched.get(source) if isinstance(source, str) else None) or self.one(source, name)
+        except NoPredictionsError:
+            if not is_optional:
+                raise
+            self.skipped.append(source.name)
+            return None
+        return replace(loaded, name=name or loaded.name, optional=is_optional)
+
+    def _expanded(self, source: Any, position: int) -> Iterator[_Wanted]:
+        if isinstance(source, list | tuple) and all(_is_whole_source(each) for each in source):
             for offset, each in enumerate(source):
                 yield from self._expanded(each, position + offset)
-        elif isinstance(source, Mapping) and all(map(_is_named, source.values())):
-            yield from ((str(name), each, False) for name, each in source.items())
+        elif isinstance(source, Mapping) and all(map(_is_whole_source, source.values())):
+            yield from (_Wanted(str(name), each) for name, each in source.items())
         elif is_path(source) and Path(source).is_dir() and not parquet_parts(Path(source)):
             files, others = folder_contents(Path(source), self.paths)
             self.skipped += [path.name for path in others]
-            yield from ((None, path, True) for path in files)
+            yield from (_Wanted("", path, is_optional=True) for path in files)
         else:
-            yield None if isinstance(source, str | os.PathLike) else f"run {position}", source, False
+            yield _Wanted("" if isinstance(source, str | os.PathLike) else f"run {position}", source)
 
 
-def _is_named(source: object) -> bool:
-    """A whole source, as opposed to one column's values."""
+def _is_whole_source(source: object) -> bool:
+    """As opposed to one column's values."""
     return isinstance(source, str | os.PathLike) or is_table(source)

@@ -58,3 +58,11 @@ def write_files(files: Mapping[Path, bytes], inputs: Collection[Path] = ()) -> N
         for draft in drafts.values():
             with suppress(OSError):
                 draft.unlink()
+
+
+def json_schema() -> str:
+    return msgspec.json.format(msgspec.json.encode(msgspec.json.schema(Results)), indent=1).decode()
+
+
+if __name__ == "__main__":
+    print(json_schema())

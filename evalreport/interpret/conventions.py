@@ -45,6 +45,11 @@ SCORE_PATTERN = re.compile(r"prediction_0_for_(?P<negative>.+)_1_for_(?P<positiv
 # A prediction may be named after its truth, as in `price_pred`.
 PREDICTION_AFFIXES = _words("pred predicted prediction hat")
 
+# Enough to tell a table of predictions with unusual names from one of features or of `f1_score`s.
+SOUNDS_LIKE_OUTPUT = re.compile(
+    r"^y?(pred|prob|scores?$|score\d|logit|confidence|hat|outputs)|(pred|prediction|proba?)$"
+)
+
 # (negative, positive). `false` and `true` are read as 0 and 1.
 USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("n", "y"), ("negative", "positive"), ("neg", "pos"))
 

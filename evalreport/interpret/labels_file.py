@@ -152,7 +152,7 @@ def _truth_named_column(columns: Columns, truth: str) -> tuple[str | None, str |
     copies = columns.usual(conventions.TRUTH) if len(columns.table.names) > 1 else []
     rest = [name for name in columns.free if name not in copies and fold(name) not in conventions.ID]
     alike = [name for name in rest if fold(name) in (fold(truth), *conventions.LOOSE_TRUTH)]
-    if columns.hint_at_predictions():
+    if columns.hint_at_predictions() or any("score" in name.lower() for name in rest):
         return next(iter(copies), None), None
     candidates = alike or rest or copies
     only = candidates[0] if len(candidates) == 1 else None

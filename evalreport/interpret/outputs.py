@@ -80,7 +80,8 @@ def find_outputs(
             predicted = _label_as_prediction(columns, truth, aliases)
     outputs = replace(outputs or Outputs(), predicted=predicted)
     if not outputs.predicted and not outputs.score_columns:
-        kind = EvalReportError if columns.hint_at_predictions() else NoPredictionsError
+        has_hint = columns.hint_at_predictions() or any("score" in name.lower() for name in table.names)
+        kind = EvalReportError if has_hint else NoPredictionsError
         raise kind(
             f"{table.origin.name}: cannot tell which column holds the predictions. {columns_of(table)} "
             "Name it with --pred, --score or --proba."

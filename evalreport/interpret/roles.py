@@ -103,5 +103,4 @@ class Columns:
 
     def hint_at_predictions(self) -> bool:
         """Whether any name sounds like a model's output."""
-        words = ("pred", "prob", "score", "logit", "confidence", "yhat", "outputs")
-        return any(word in fold(name) for name in self.table.names for word in words)
+        return any(conventions.SOUNDS_LIKE_OUTPUT.search(fold(name)) for name in self.table.names)

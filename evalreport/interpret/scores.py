@@ -1,5 +1,6 @@
 """What a run's score columns mean: whose they are, whether they are probabilities, and which labels they give."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -92,17 +93,21 @@ def _many_classes(entry: Entry, classes: Classes, labels: Array | None) -> Readi
             f"is one score, but there are {len(classes.labels):,} classes ({listing(classes.names, 6)}). Name the "
             "predicted class with --pred, one column for each class with --proba, or check --truth"
         )
-    if len(entry.truth.counts) == 2 and not entry.confidence:
-        odd = next(label for label in classes.labels if label not in entry.truth.counts)
-        holder = entry.predicted if entry.predicted and odd in entry.predicted.counts else entry.truth
+    scores = column.numbers()
+    could_be_confidence = 1 / len(classes.labels) - 0.01 <= scores.min() <= scores.max() <= 1 + _ROUNDING
+    if entry.confidence or (could_be_confidence and len(entry.truth.counts) > 2):
+        return Reading(Prediction(labels, confidence=_confidence(column)), (_confidence_note(column),))
+    assert entry.predicted
+    if min(len(entry.truth.counts), len(entry.predicted.counts)) <= 2:
+        rows = Counter(entry.truth.counts) + Counter(entry.predicted.counts)
+        odd = min(rows, key=rows.__getitem__)
+        holder = entry.truth if odd in entry.truth.counts else entry.predicted
         raise holder.column.refuse(
             holder.first_row_of(odd),
-            f"meets a third class, {quoted(odd)}, so {quoted(column.name)} cannot be a score of two. Mend the label, "
-            "or use --confidence if it is the predicted class's probability",
+            f"is one of {len(classes.labels)} classes, but {quoted(column.name)} is one score, which fits only two. "
+            "Mend the label, or use --confidence if the score is the predicted class's probability",
         )
-    if column is entry.score and _probabilities(column.numbers()) is None:
-        return Reading(Prediction(labels), (f"{quoted(column.name)} is neither a confidence nor per class: not used.",))
-    return Reading(Prediction(labels, confidence=_confidence(column)), (_confidence_note(column),))
+    return Reading(Prediction(labels), (f"{quoted(column.name)} is neither a confidence nor per class: not used.",))
 
 
 def _confidence(column: Column) -> Array:

@@ -75,11 +75,9 @@ class Values:
     @lazy
     def has_fractions(self) -> bool:
         if self.keys is None:
-            return bool((np.mod(self.numbers, 1) > 0).any() if self._head_is_whole() else True)
+            known = (numbers[np.isfinite(numbers)] for numbers in (self.numbers[:1000], self.numbers))
+            return any(np.mod(numbers, 1).any() for numbers in known)
         return any(looks_numeric(label) and not is_whole(label) for label in self.counts)
-
-    def _head_is_whole(self) -> bool:
-        return not (np.mod(self.numbers[:1000], 1) > 0).any()
 
     @lazy
     def numbers(self) -> Array:

@@ -39,6 +39,8 @@ class Cells:
         if pa.types.is_dictionary(data.type):
             data = data.cast(data.type.value_type)
         if pa.types.is_struct(data.type) and data.type.get_field_index("values") >= 0:
+            if data.type.get_field_index("indices") >= 0 and pc.struct_field(data, "indices").null_count < len(data):
+                raise self.refuse_column("holds sparse vectors. Save them with Spark's vector_to_array")
             data = pc.struct_field(data, "values")  # Spark's vectors
         if pa.types.is_float16(data.type) or pa.types.is_decimal(data.type):
             return data.cast(pa.float64())

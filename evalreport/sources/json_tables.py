@@ -49,10 +49,8 @@ def _as_table(name: str, data: Any) -> Table:
         index = list(dict.fromkeys(key for column in data.values() for key in column))  # pandas' default form
         return from_columns(origin, list(data), [list(map(column.get, index)) for column in data.values()])
     columns = {key: value for key, value in data.items() if isinstance(value, list)} if isinstance(data, dict) else {}
-    if len(lengths := {key: len(column) for key, column in columns.items()}) and len(set(lengths.values())) > 1:
-        raise EvalReportError(f"{name} is not a table: its lists differ in length, {lengths}.")
-    if not columns:
-        raise NoPredictionsError(f"{name} is not a table. Write a list of records, or one list for each column.")
+    if len({len(column) for column in columns.values()}) != 1:
+        raise NoPredictionsError(f"{name} is not a table. Write a list of records, or lists of one length as columns.")
     return from_columns(origin, list(columns), list(columns.values()))
 
 

@@ -155,6 +155,7 @@ def test_whole_numbers_in_between_need_the_task():
         ("y_true,p0,p1,p2 / 1,.7,.2,.1 / 2,.1,.8,.1 / 3,.1,.1,.8", {}, ["cannot be matched", "--class-names"]),
         ("y_true,proba_0,proba_1 / a,.7,.3 / b,.1,.9", {}, ["cannot be matched", "--class-names"]),
         ("y_true,y_score / a,.7 / b,.1 / c,.3", {}, ["3 classes", "--pred"]),
+        ("y_true,y_pred,y_score / a,a,.7 / b,b,.1 / a,a,.8 / bb,b,.2", {}, ["line 5", "'bb'", "fits only two"]),
         ("y_true,confidence / 1,.7 / 0,.9", {}, ["--pred", "--score"]),
         ("label,score" + " / POSITIVE,.9 / NEGATIVE,.8" * 6, {}, ["may be a prediction", "--labels"]),
         ("y_true,y_pred,w / 1,1,1 / 0,0,-1", {"weight": "w"}, ["line 3", "'-1'", "--weight"]),

@@ -150,7 +150,7 @@ def test_sheets():
 def test_a_folder_gives_a_run_for_each_prediction_file_and_lists_the_rest():
     for name in ("b.csv", "a.csv"):
         write("y_true,y_pred / 1,1 / 0,1", f"runs/{name}")
-    for name, text in {"README.md": "hi", "params.json": '{"depth": 3}', "features.csv": "x,target / 1,0"}.items():
+    for name, text in {"README.md": "hi", "params.json": '{"depth": 3}', "features.csv": "f1_score,x / 1,0"}.items():
         write(text, f"runs/{name}")
     evalreport.evaluate("runs", output=["runs/report.json", "runs/scorecard.csv"])
     report = results("runs")

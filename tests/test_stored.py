@@ -1,0 +1,56 @@
+"""What users saved with a released version must open whole. The fixtures are never regenerated."""
+
+import json
+from pathlib import Path
+
+import jsonschema
+import pyarrow.parquet as pq
+import pytest
+
+import evalreport
+from evalreport.stored import json_schema
+from tests.helpers import ROOT, refusal, results, write
+
+VERSION_1 = ROOT / "tests/fixtures/version_1"
+
+
+def holds(found, saved):
+    """Later versions may add fields."""
+    if isinstance(saved, dict):
+        return all(key in found and holds(found[key], value) for key, value in saved.items())
+    if isinstance(saved, list):
+        return len(found) == len(saved) and all(map(holds, found, saved))
+    return found == saved
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+def test_a_report_of_version_1_opens_whole(task):
+    saved = json.loads((VERSION_1 / f"{task}.json").read_text("utf-8"))
+    report = evalreport.load(VERSION_1 / f"{task}.json")
+    assert holds(report.to_dict(), saved)
+    assert saved["conclusion"]["headline"] in report.to_html()
+    assert saved["conclusion"]["headline"] in report.to_markdown()
+    jsonschema.validate(report.to_dict(), json.loads(json_schema()))
+
+
+def test_a_prediction_table_of_version_1_opens_whole():
+    report = results(VERSION_1 / "predictions.parquet", slice="region")
+    (run,) = report.runs
+    assert (report.positive_label, run.confusion.counts, list(run.slices["region"])) == (
+        "ill",
+        [[2, 1], [1, 1]],
+        ["N", "S"],
+    )
+    assert run.metrics["roc_auc"].value == pytest.approx(5 / 6)
+
+
+def test_a_newer_version_is_refused_by_name():
+    assert "newer evalreport (format 2" in refusal(write('{"schema_version": 2, "all": "new"}', "report.json"))
+    table = pq.read_table(VERSION_1 / "predictions.parquet")
+    pq.write_table(table.replace_schema_metadata({"evalreport.format_version": "2"}), "newer.parquet")
+    assert "newer evalreport (format 2" in refusal("newer.parquet")
+
+
+def test_a_damaged_report_is_refused():
+    Path("cut.json").write_bytes((VERSION_1 / "binary.json").read_bytes()[:5000])
+    assert "not a whole evalreport report" in refusal("cut.json")
