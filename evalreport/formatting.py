@@ -80,6 +80,11 @@ def series(items: Sequence[str], most: int = 4, joint: str = "and") -> str:
     return f"{', '.join(items[:-1])} {joint} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
+def shortened(text: str, most: int) -> str:
+    """Cut in the middle, since long names tend to differ at their ends."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most - most // 2 - 1) :]}"
+
+
 def in_sentence(definition: Definition) -> str:
     """A metric's title, without its capital unless it is an abbreviation or a name."""
     title, first = definition.title, definition.title.split()[0]

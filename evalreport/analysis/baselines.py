@@ -27,7 +27,8 @@ class Dummy:
 
     def paired(self, scorer: Scorer, key: str) -> Estimate:
         """With each row's influence where there are rows, so that a comparison with it is paired."""
-        return estimate(scorer.metrics[key], self.run, scorer.level) if self.run else self.estimates[key]
+        found = estimate(scorer.metrics[key], self.run, scorer.level) if self.run else self.estimates[key]
+        return replace(found, is_dummy=True)
 
 
 def class_dummies(dataset: Dataset, scorer: Scorer, stakes: Stakes, constant: str | None) -> list[Dummy]:

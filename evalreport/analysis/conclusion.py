@@ -1,6 +1,6 @@
 """The verdict in plain sentences: which run, whether its lead is more than noise, and whether it beats a dummy."""
 
-from evalreport.formatting import counted, in_sentence, number, series, with_interval
+from evalreport.formatting import counted, in_sentence, number, series, shortened, with_interval
 from evalreport.results import Comparison, Conclusion, Results, find
 
 _NOISE = {"better": "and more than noise", "untested": "and cannot be tested"}
@@ -40,7 +40,10 @@ def _rivals(results: Results) -> dict[str, str]:
 
 
 def _headline(results: Results, rivals: dict[str, str], baseline: Comparison | None) -> str:
-    name = results.leader.name
+    def brief(*names: str) -> list[str]:
+        return [shortened(name, 28) for name in names]
+
+    (name,) = brief(results.leader.name)
     if baseline and baseline.verdict in ("worse", "inconclusive"):
         verdicts = [each.verdict for each in results.baseline_comparisons if each.metric == baseline.metric]
         if rivals and "better" not in verdicts:
@@ -50,9 +53,9 @@ def _headline(results: Results, rivals: dict[str, str], baseline: Comparison | N
         is_better = baseline and baseline.verdict == "better"
         return f"{name} beats doing nothing" if is_better else f"{name} is scored, but cannot be tested"
     if tied := [each.reference for each in results.leader_comparisons if each.difference == 0]:
-        return f"{series([name, *tied], 3)} are level"
+        return f"{series([name, *brief(*tied)], 3)} are level"
     if close := [other for other, verdict in rivals.items() if verdict == "inconclusive"]:
-        return f"{name} leads, but cannot be told from {series(close, 2, 'or')}"
+        return f"{name} leads, but cannot be told from {series(brief(*close), 2, 'or')}"
     if all(verdict == "better" for verdict in rivals.values()):
         return f"{name} is best, by more than noise"
     return f"{name} leads, but its lead is untested"

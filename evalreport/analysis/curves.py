@@ -11,7 +11,7 @@ from evalreport.rows import Array
 
 POINTS = 100
 SCATTER_POINTS = 300
-HISTOGRAM_BINS = 25
+HISTOGRAM_BINS = 20
 
 
 def _curve(x: Array, y: Array, at: Array | Sequence[float] = ()) -> Curve:
@@ -61,19 +61,22 @@ def ranking_curves(run: Run) -> dict[str, Curve]:
         at = thresholds[levels[kept]]
         return _curve(np.append(0, x[kept]), np.append(0, tp[kept] / tp[-1]), np.append(at[0], at))
 
+    def distribution(weights: Array) -> Curve:
+        count = HISTOGRAM_BINS if run.sample.class_rows.min() >= 1000 else 10  # more bins would show only noise
+        return _histogram(run.bins.low, run.bins.high, weights.reshape(count, -1).sum(axis=1) / weights.sum())
+
     return {
         "precision_recall": precision_recall(steps, thresholds),
         "roc": from_origin(fp / fp[-1]),
         "gain": from_origin((tp + fp) / (tp[-1] + fp[-1])),
-        "positive_scores": _histogram(run.bins.low, run.bins.high, run.bins.successes),
-        "negative_scores": _histogram(run.bins.low, run.bins.high, run.bins.failures),
+        "positive_scores": distribution(run.bins.successes),
+        "negative_scores": distribution(run.bins.failures),
     }
 
 
-def _histogram(low: float, high: float, weights: Array, total: float | None = None) -> Curve:
-    """Each bin's centre, and its share."""
-    edges = np.linspace(low, high, HISTOGRAM_BINS + 1)
-    return _curve((edges[:-1] + edges[1:]) / 2, weights.reshape(HISTOGRAM_BINS, -1).sum(1) / (total or weights.sum()))
+def _histogram(low: float, high: float, shares: Array) -> Curve:
+    edges = np.linspace(low, high, len(shares) + 1)
+    return _curve((edges[:-1] + edges[1:]) / 2, shares)
 
 
 def error_range(runs: Sequence[Run]) -> float:
@@ -91,5 +94,5 @@ def regression_curves(run: Run, reach: float) -> dict[str, Curve]:
     return {
         "predicted_actual": _curve(sample.truth[rows], run.values[rows]),
         "residuals": _curve(run.values[rows], run.errors[rows]),
-        "errors": _histogram(-reach, reach, weights[1:-1], sample.weight),
+        "errors": _histogram(-reach, reach, weights[1:-1] / sample.weight),
     }

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from evalreport.analysis import curves, mistakes
 from evalreport.analysis.baselines import Dummy, class_dummies, regression_dummies
 from evalreport.analysis.calibration import calibration_of
@@ -39,7 +41,8 @@ class Context:
     @lazy
     def hardest_classes(self) -> list[int]:
         each = self.ranked[0].run.confusion.counts.classes
-        return [label for label in each.f1.argsort(kind="stable").tolist() if each.present[label]][:CLASS_CURVES]
+        hardest_first = np.lexsort([-each.actual, each.f1])
+        return [label for label in hardest_first.tolist() if each.present[label]][:CLASS_CURVES]
 
 
 @dataclass(frozen=True)

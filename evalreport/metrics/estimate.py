@@ -23,6 +23,7 @@ class Estimate:
     interval: tuple[float, float] | None = None
     support: float = math.inf
     influence: Influence | None = None
+    is_dummy: bool = False
     extra_row: Array | None = None  # what one more row in each of the four confusion cells would add
 
     @property
@@ -68,7 +69,7 @@ def estimate(metric: Metric[View], run: Run, level: float | None) -> Estimate:
         interval,
         support,
         influence,
-        None if extra_row is None else np.nan_to_num(metric.formula(extra_row) - value),
+        extra_row=None if extra_row is None else np.nan_to_num(metric.formula(extra_row) - value),
     )
 
 

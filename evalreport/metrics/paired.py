@@ -22,19 +22,20 @@ class Difference(NamedTuple):
 
 
 def difference(metric: AnyMetric, run: Estimate, other: Estimate, level: float) -> Difference:
-    """Run minus other. A value that has no influence and no reason for lacking one is a known constant."""
+    """Run minus other. A random dummy has no rows, so its value counts as known."""
     if run.value is None or other.value is None:
         return Difference(None)
     gap = run.value - other.value
-    if run.influence is None or (other.influence is None and other.reason):
+    if run.influence is None or (other.influence is None and not other.is_dummy):
         return Difference(gap)
     support = min(run.support, other.support)
     low, high, p_value = _tested(metric, run, other, support, level)
-    # Even if every one of so few rows favours one run, that is no rarer than as many heads in a row.
-    if 0.5**support >= 1 - level:
+    # Between equal models, all of so few rows favour one as often as a coin shows as many heads. A dummy is no coin.
+    least_p = 0.0 if other.is_dummy else 0.5**support
+    if least_p >= 1 - level:
         low, high = min(low, 0.0), max(high, 0.0)
     span = metric.bounds[1] - metric.bounds[0]
-    return Difference(gap, max(min(low, gap), -span), min(max(high, gap), span), max(p_value, 0.5**support))
+    return Difference(gap, max(min(low, gap), -span), min(max(high, gap), span), max(p_value, least_p))
 
 
 def _tested(metric: AnyMetric, run: Estimate, other: Estimate, support: float, level: float) -> tuple[float, ...]:

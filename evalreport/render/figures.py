@@ -21,9 +21,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
-from evalreport.formatting import printable
+from evalreport.formatting import printable, shortened
 from evalreport.render.blocks import Axis, Chart, Matrix, Series, Tag
-from evalreport.render.view import shortened
 
 # On the page each of these becomes the CSS variable of its name. The runs' follow Okabe and Ito's safe set.
 PALETTE = {

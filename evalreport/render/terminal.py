@@ -10,11 +10,11 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from evalreport.formatting import printable, series
+from evalreport.formatting import printable, series, shortened
 from evalreport.render.sections.findings import alerts
 from evalreport.render.sections.scorecard import key_to_signs
 from evalreport.render.sections.verdict import facts
-from evalreport.render.view import SIGNS, View, shortened
+from evalreport.render.view import SIGNS, View
 from evalreport.results import Results
 from evalreport.work import progress
 

@@ -67,7 +67,7 @@ class View:
         unitless, direction = (definition.unitless, definition.direction) if definition else (True, "higher")
         return Cell(
             number(value.value, unitless),
-            "~" * value.rough + span(value.low, value.high, unitless),
+            span(value.low, value.high, unitless) + (" †" if value.rough else ""),
             comparison.verdict if comparison and comparison.verdict in SIGNS else "",
             {"higher": value.value, "lower": -value.value, "zero": -abs(value.value)}[direction],
             strong,
@@ -111,8 +111,3 @@ def fitted_axis(label: str, values: Iterable[float], pad: float = 0.0) -> Axis:
     low, high = min(found), max(found)
     margin = (high - low) * pad if high - low > 1e-9 * abs(high) else abs(high) / 10 or 0.5
     return Axis(label, low - margin if low or low == high else 0.0, high + margin)
-
-
-def shortened(text: str, most: int) -> str:
-    """Cut in the middle, since long names tend to differ at their ends."""
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most - most // 2 - 1) :]}"

@@ -63,6 +63,7 @@ def test_the_textbook_case():
     assert report.results.ranking == ["finds_four", "finds_none"]
     assert report.scorecard["accuracy"][["finds_four", "finds_none", "most_frequent"]].tolist() == [0.992, 0.995, 0.995]
     assert report.results.positive_label == "cancer"
+    assert [each.verdict for each in report.results.baseline_comparisons] == ["inconclusive", "better"]
     assert report.results.run("finds_four").confusion.counts == [[988, 7], [1, 4]]
     for page in (report.to_html(), report.to_markdown()):
         assert "Always saying healthy gets 99.5% accuracy." in page

@@ -25,7 +25,7 @@ def _own_labels(view: View, x: str, y: str) -> list[Series]:
 
 
 def _distribution(name: str, title: str, alt: str, x_label: str, series: list[Series]) -> Chart:
-    x = fitted_axis(x_label, (x for each in series for x in each.x), 0.03)
+    x = fitted_axis(x_label, (x for each in series for x in each.x), 0.056)
     y = fitted_axis("Share of rows", [0, *(y for each in series for y in each.y)], 0.05)
     return Chart(name, title, alt, x, y, series)
 
@@ -84,11 +84,14 @@ def _regression(view: View) -> list[Chart]:
 _CHARTS = {"binary": _binary, "multiclass": _multiclass, "regression": _regression}
 _GUIDES = {
     "binary": "The higher a curve stays above the dotted line of guessing, the better; a dot marks a run's own labels.",
-    "multiclass": "The classes that the leader finds hardest, each against the rest; the dotted line is guessing.",
+    "multiclass": "The leader's {shown} hardest of {classes:,} classes, each against the rest; dotted is guessing.",
     "regression": "The nearer the dotted line, the better; the dots are a sample of at most 300 rows.",
 }
 
 
 def section(view: View) -> Section:
-    blocks = view.charts(_CHARTS[view.results.task](view))
-    return Section("curves", "Curves", _GUIDES[view.results.task], blocks and [*blocks, *view.left_out(view.plotted)])
+    results = view.results
+    charts = _CHARTS[results.task](view)
+    guide = _GUIDES[results.task].format(shown=len(charts), classes=len(results.class_rows))
+    blocks = view.charts(charts)
+    return Section("curves", "Curves", guide, blocks and [*blocks, *view.left_out(view.plotted)])

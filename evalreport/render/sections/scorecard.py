@@ -46,7 +46,7 @@ def _remarks(view: View) -> list[Block]:
     if sentences[0]:
         sentences[0] += " The runs are compared row by row, so a lead can be clear even where intervals overlap."
     if any(value.rough for run in view.runs for value in run.metrics.values()):
-        sentences.append("A ~ marks a rough interval, from fewer than 25 rows.")
+        sentences.append("A † marks a rough interval, from fewer than 25 rows.")
     lacking: dict[tuple[str, str | None], list[str]] = {}
     for run in view.runs:
         for key in view.main:

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from evalreport.formatting import count, counted, in_sentence, number, percent, span, with_interval
+from evalreport.formatting import count, counted, in_sentence, number, percent, shortened, span, with_interval
 from evalreport.render.blocks import Chart, Label, Series
 from evalreport.render.sections.threshold import goal_of
-from evalreport.render.view import DIRECTIONS, View, fitted_axis, shortened
+from evalreport.render.view import DIRECTIONS, View, fitted_axis
 from evalreport.results import Results, Run
 
 MOST_DOTS = 8
@@ -22,7 +22,7 @@ def facts(results: Results) -> list[Fact]:
     found = [Fact("Test rows", count(results.run(results.reference).rows), runs)]
     if (positive := results.positive_label) is not None:
         rows, share = results.class_rows.get(positive, 0), results.class_shares.get(positive, 0)
-        found.append(Fact("Positive class", positive, f"{counted(rows, 'row')}, {percent(share)}"))
+        found.append(Fact("Positive class", shortened(positive, 40), f"{counted(rows, 'row')}, {percent(share)}"))
     elif results.class_rows:
         rarest = percent(min(results.class_shares.values()))
         found.append(Fact("Classes", count(len(results.class_rows)), f"the rarest has {rarest}"))
@@ -79,7 +79,9 @@ def dot_plot(view: View) -> Chart | None:
     baseline = view.best_baseline()
     dummy = baseline.metrics[key].value if baseline else None
     if dummy is not None:
-        series.insert(0, Series([dummy, dummy], [0, 1], mark="guide"))
+        # In stretches, so that it passes behind the intervals and not through the names.
+        stretches = [(1 - (place + 0.96) * row_height, 1 - (place + 0.56) * row_height) for place in range(len(runs))]
+        series[:0] = [Series([dummy, dummy], ends, mark="guide") for ends in [*stretches, (0, 0.5 * row_height)]]
     caption = f"{definition.title}, {DIRECTIONS[definition.direction]}"
     axis = fitted_axis(caption, (x for each in series for x in each.x), 0.04)
     if dummy is not None:
