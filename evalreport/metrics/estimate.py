@@ -94,7 +94,8 @@ def agresti_coull(successes: float, trials: float, level: float) -> tuple[float,
     pull = normal_quantile(level) ** 2
     centre = (successes + pull / 2) / (trials + pull)
     reach = math.sqrt(pull * centre * (1 - centre) / (trials + pull))
-    return max(centre - reach, 0.0), min(centre + reach, 1.0)
+    edge = (1 - level) / 2 / trials  # one success seen rules out a share below this, and one failure likewise
+    return max(centre - reach, edge if successes else 0.0), min(centre + reach, 1 - edge if successes < trials else 1.0)
 
 
 def _interval(
