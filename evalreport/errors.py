@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from itertools import islice
 
+ARRAYS_HINT = "For arrays, write evaluate(evalreport.predictions(y_true, y_pred, y_score))."
+
 
 class EvalReportError(Exception):
     """Something the user must mend. The message names the source, the cause and the remedy."""

@@ -21,7 +21,7 @@ def number(value: float | None, unitless: bool = True, signed: bool = False, ext
     if unitless and abs(value) < 1e-12:  # what rounding leaves of a zero
         value = 0.0
     size = abs(value)
-    if size >= 1e9 or 0 < size < 1e-5:
+    if size >= 1e9 or 0 < size < 1e-7:
         text = f"{size:.{2 + extra}e}"
     elif size and (not unitless or size >= 10):
         text = f"{size:,.{max((3 if size >= 1 else 2) - math.floor(math.log10(size)) + extra, 0)}f}"
@@ -53,11 +53,11 @@ def with_interval(value: Value, unitless: bool = True) -> str:
     return number(value.value, unitless) + (f" ({'roughly ' * value.rough}{ends})" if ends else "")
 
 
-def percent(share: float) -> str:
+def percent(share: float, least_decimals: int = 0) -> str:
     value = 100 * share
     if 0 < value < 1:
         return f"{value:.{1 - math.floor(math.log10(value))}f}%"
-    is_coarse = 10 <= value <= 90 or share in (0, 1)
+    is_coarse = (10 <= value <= 90 and not least_decimals) or share in (0, 1)
     return f"{value:.{0 if is_coarse else _decimals_short_of(100, value, 1)}f}%"
 
 

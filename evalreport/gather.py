@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from evalreport import limits
-from evalreport.errors import EvalReportError, NoPredictionsError
+from evalreport.errors import ARRAYS_HINT, EvalReportError, NoPredictionsError
 from evalreport.interpret.build import header_test, prediction_test
 from evalreport.options import Options
 from evalreport.results import Source
@@ -85,17 +85,29 @@ class Gatherer:
         return replace(loaded, name=name or loaded.name, optional=is_optional)
 
     def _expanded(self, source: Any, position: int) -> Iterator[_Wanted]:
-        if isinstance(source, list | tuple) and all(_is_whole_source(each) for each in source):
+        if isinstance(source, list | tuple) and len(source) <= limits.RUNS and all(map(_is_whole_source, source)):
             for offset, each in enumerate(source):
                 yield from self._expanded(each, position + offset)
-        elif isinstance(source, Mapping) and all(map(_is_whole_source, source.values())):
+        elif isinstance(source, Mapping) and self._names_runs(source):
             yield from (_Wanted(str(name), each) for name, each in source.items())
         elif is_path(source) and Path(source).is_dir() and not parquet_parts(Path(source)):
             files, others = folder_contents(Path(source), self.paths)
             self.skipped += [path.name for path in others]
             yield from (_Wanted("", path, is_optional=True) for path in files)
+        elif not _is_whole_source(source) and hasattr(source, "__len__") and self.options.labels is None:
+            raise EvalReportError(f"Source {position} is not a table. {ARRAYS_HINT}")
         else:
             yield _Wanted("" if isinstance(source, str | os.PathLike) else f"run {position}", source)
+
+    def _names_runs(self, mapping: Mapping[Any, Any]) -> bool:
+        """Not columns: its values are whole sources, or bare predictions whose truth is kept apart."""
+        if all(map(_is_whole_source, mapping.values())):
+            return True
+        options = self.options
+        has_columns = (
+            options.pred or options.score or options.proba or any(map(self.reader.is_known, map(str, mapping)))
+        )
+        return options.labels is not None and not has_columns
 
 
 def _is_whole_source(source: object) -> bool:

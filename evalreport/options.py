@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from evalreport.errors import EvalReportError, nearest, quoted
+from evalreport.errors import ARRAYS_HINT, EvalReportError, nearest, quoted
 
 Task = Literal["binary", "multiclass", "regression"]
 Direction = Literal["higher", "lower", "zero"]
@@ -19,7 +19,7 @@ class OwnMetric:
     """A function of truth and prediction that joins the scorecard.
 
     It gets two NumPy arrays, and `sample_weight=` where rows have weights. With `uses="scores"` the second array holds
-    the positive class's scores, or one column for each class.
+    the positive class's scores, beside a truth of 1 for that class and 0 for the other; or one column for each class.
     """
 
     name: str
@@ -37,8 +37,8 @@ class OwnMetric:
 
 
 def _text(value: object) -> str:
-    if isinstance(value, list | tuple | dict):
-        raise ValueError("one value")
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        raise ValueError("one name or value")
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
 
 
@@ -82,9 +82,9 @@ def _threshold(value: Any) -> tuple[str, float]:
 def _class_names(value: Any) -> dict[str, str]:
     if isinstance(value, Mapping):
         return {str(label): str(name) for label, name in value.items()}
-    if not isinstance(value, str):
+    if isinstance(value, Iterable) and not isinstance(value, str):
         return {str(position): str(name) for position, name in enumerate(value)}
-    pairs = [pair.partition("=") for pair in value.split(",")]
+    pairs = [pair.partition("=") for pair in str(value).split(",")]
     if not all(label.strip() and name.strip() for label, _, name in pairs):
         raise ValueError("pairs such as 0=healthy,1=cancer")
     return {label.strip(): name.strip() for label, _, name in pairs}
@@ -221,7 +221,8 @@ def parse_options(given: Mapping[str, Any]) -> Options:
 
 def _parse(name: str, value: Any) -> Any:
     if name not in DECLARED:
-        raise EvalReportError(f"There is no option {quoted(name)}.{nearest(name, DECLARED)}")
+        hint = f" {ARRAYS_HINT}" if name.startswith("y_") else nearest(name, DECLARED)
+        raise EvalReportError(f"There is no option {quoted(name)}.{hint}")
     parse = DECLARED[name].metadata["parse"]
     try:
         if DECLARED[name].default != ():
@@ -231,7 +232,8 @@ def _parse(name: str, value: Any) -> Any:
         return tuple(map(parse, value if isinstance(value, Iterable) and not isinstance(value, str) else [value]))
     except ValueError as expected:
         shown = value[-1] if isinstance(value, list) and len(value) == 1 else value
-        raise EvalReportError(f"{flag_of(name)} takes {expected}, not {quoted(shown)}.") from None
+        called = flag_of(name) if DECLARED[name].metadata["group"] else name
+        raise EvalReportError(f"{called} takes {expected}, not {quoted(shown)}.") from None
 
 
 def _read_config(path: Path) -> dict[str, Any]:

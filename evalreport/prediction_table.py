@@ -24,6 +24,8 @@ def predictions(
         raise EvalReportError("predictions() needs y_pred, y_score or both.")
     table = {"y_true": y_true, **({} if y_pred is None else {"y_pred": y_pred})}
     if y_score is not None:
+        if classes is None and not hasattr(y_score, "columns") and np.shape(y_score)[1:] > (1,):
+            _refuse_unnamed_classes(y_true, np.shape(y_score)[1])
         table |= _score_columns(np.asarray(y_score), getattr(y_score, "columns", None) if classes is None else classes)
     if clashing := table.keys() & columns.keys():
         raise EvalReportError(f"predictions(): the column {min(clashing)} is given twice.")
@@ -34,12 +36,20 @@ def predictions(
     return pd.DataFrame(table)
 
 
+def _refuse_unnamed_classes(y_true: Any, count: int) -> None:
+    """Now, while the model is still at hand."""
+    if not set(np.ravel(y_true).tolist()) <= {*range(count), None}:
+        raise EvalReportError("predictions(): name the columns of y_score, as in classes=model.classes_.")
+
+
 def _flat(name: str, values: Any) -> Any:
     if hasattr(values, "array"):  # a pandas Series, whose index must not reorder it
         return values.array
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
     if array.ndim > 1 and array.size != len(array):
-        raise EvalReportError(f"predictions(): {name} has the shape {array.shape}; it needs one value for each row.")
+        raise EvalReportError(
+            f"predictions(): {name} has the shape {array.shape}; it needs one value for each row. Scores go in y_score."
+        )
     flat = array.reshape(len(array)) if array.ndim else array.item()
     return flat.tolist() if array.ndim and array.dtype == object else flat
 

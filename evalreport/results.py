@@ -35,6 +35,8 @@ class Definition(Record, frozen=True):
     meaning: str
     direction: Literal["higher", "lower", "zero"]
     unitless: bool
+    is_bounded: bool
+    needs_threshold: bool
     main: bool
     shown: bool
 
@@ -146,6 +148,8 @@ class Changes(Record, frozen=True):
 
     mended: int
     broken: int
+    positives_mended: int | None = None
+    positives_broken: int | None = None
 
 
 class Source(Record, frozen=True):
@@ -252,6 +256,10 @@ class Results(Record, frozen=True):
 
     def baseline(self, name: str) -> Baseline:
         return next(baseline for baseline in self.baselines if baseline.name == name)
+
+    @property
+    def is_binary(self) -> bool:
+        return self.task == "binary"
 
     @property
     def leader(self) -> Run:

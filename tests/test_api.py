@@ -56,3 +56,5 @@ def test_predictions_that_do_not_fit(arguments, says):
 def test_a_mistyped_option_or_source():
     assert "Did you mean 'positive'?" in refusal(binary(), postive=1)
     assert "run 1 is a int" in refusal(3)
+    assert "evalreport.predictions(" in refusal(np.ones(3), np.ones(3))
+    assert "evalreport.predictions(" in refusal(y_true=[1], y_pred=[1])

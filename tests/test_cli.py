@@ -31,7 +31,7 @@ def test_printing_writes_no_file(command, what, start):
 def test_a_failed_rule_exits_3_and_still_writes(command):
     status, _, err = command(write(GOOD), "--require", "recall>=0.9", "-o", "r.html")
     assert status == 3
-    assert "recall is 0.500, and needs >= 0.9" in err
+    assert "recall is 0.500, against a limit of 0.9" in err
     assert "a fails the gate" in Path("r.html").read_text("utf-8")
 
 

@@ -31,9 +31,5 @@ def analyse(dataset: Dataset, rules: Sequence[Rule], options: Options) -> Result
     # A formula that divides by zero gives NaN, which is how it says that it is undefined.
     with np.errstate(all="ignore"):
         results = measure(dataset, rules, options)
-    return replace(
-        results,
-        conclusion=conclusion_of(results),
-        findings=findings_of(results, options.ignore),
-        rules=[outcome(rule, results) for rule in rules],
-    )
+    results = replace(results, rules=[outcome(rule, results) for rule in rules])
+    return replace(results, conclusion=conclusion_of(results), findings=findings_of(results, options.ignore))

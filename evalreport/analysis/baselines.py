@@ -1,5 +1,6 @@
 """What doing nothing scores: deterministic dummies, fitted on the training labels or else on the truth."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -78,7 +79,7 @@ def class_dummies(dataset: Dataset, scorer: Scorer, stakes: Stakes, constant: st
         # Scores for thousands of classes would be costly, and no run could be compared with them.
         always(
             "prior",
-            "gives every row the same chances",
+            "gives every row the same score",
             commonest,
             shares if has_scores or len(shares) <= 100 else None,
         ),
@@ -94,10 +95,9 @@ def regression_dummies(dataset: Dataset, scorer: Scorer, stakes: Stakes, constan
     fitted = dataset.train or sample
     guesses = {"mean": fitted.mean(fitted.truth), "median": Quantiles(fitted, fitted.truth).at(0.5)}
     if constant is not None:
-        try:
-            guesses["constant"] = float(constant)
-        except ValueError:
-            raise EvalReportError(f"--constant takes a number for regression, not {quoted(constant)}.") from None
+        if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d\d?)?", constant):
+            raise EvalReportError(f"--constant takes a number for regression, not {quoted(constant)}.")
+        guesses["constant"] = float(constant)
 
     def always(name: str) -> Dummy:
         run = Run(sample, Prediction(np.broadcast_to(guesses[name], len(sample))))

@@ -20,23 +20,16 @@ def conclusion_of(results: Results) -> Conclusion:
     first = f"{leader.name} scores {shown} in {metric}."
     if results.leader_comparisons:
         first = f"{leader.name} {'shares' if is_tied else 'has'} the best {metric}, {shown}."
-    rivals = _rivals(results)
+    rivals: dict[str, str] = {each.reference: each.verdict for each in results.leader_comparisons}
     baseline = find(results.baseline_comparisons, leader.name, key)
     sentences = [first, _against_others(results, rivals), _against_baseline(results, baseline)]
     if apart := [run.name for run in results.runs if not run.comparable]:
         sentences.append(f"{series(apart)} cannot be compared, being tested on other rows.")
-    return Conclusion(_headline(results, rivals, baseline), [sentence for sentence in sentences if sentence])
-
-
-def _rivals(results: Results) -> dict[str, str]:
-    """The leader's verdict against each other run. Against the reference it is the one that the scorecard shows."""
-    rivals: dict[str, str] = {each.reference: each.verdict for each in results.leader_comparisons}
-    if chosen := find(results.comparisons, results.leader.name, results.primary_metric):
-        rivals[results.reference] = chosen.verdict
-    elif results.leader.name == results.reference:
-        behind = (each for each in results.comparisons if each.metric == results.primary_metric)
-        rivals |= {each.run: "better" for each in behind if each.verdict == "worse"}
-    return rivals
+    headline = _headline(results, rivals, baseline)
+    if not results.passed:
+        failing = "it" if results.candidate == leader.name else shortened(results.candidate or "", 28)
+        headline += f"; {failing} fails the gate"
+    return Conclusion(headline, [sentence for sentence in sentences if sentence])
 
 
 def _headline(results: Results, rivals: dict[str, str], baseline: Comparison | None) -> str:
@@ -101,4 +94,4 @@ def _against_baseline(results: Results, comparison: Comparison | None) -> str:
         "worse": ", which is better",
         "inconclusive": f", and {results.leader.name} cannot be told from that",
     }.get(comparison.verdict, "; the difference cannot be tested")
-    return f"A dummy that {baseline.description} scores {value}{relation}."
+    return f"The best dummy scores {value} (it {baseline.description}){relation}."

@@ -4,13 +4,12 @@ from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple, get_args
 
 from evalreport.formatting import count, counted, in_sentence, number, percent, series, with_interval
-from evalreport.metrics.estimate import wilson
+from evalreport.metrics.estimate import ROUGH_BELOW, wilson
 from evalreport.results import CalibrationBin, Finding, Results, Run, Severity, find
 
 Seen = Iterator[tuple[Run | None, str]]  # the run, if it concerns just one, and what was seen
 
 SKEWED_BELOW = 0.2  # the rarest class's share, as a part of an even share
-FEW = 25
 
 
 class Check(NamedTuple):
@@ -157,7 +156,7 @@ def worse_in_slice(results: Results) -> Seen:
             yield run, f"{run.name} has a worse {in_sentence(definition)} than {results.reference} in {series(worse)}."
 
 
-@finding("warning", "Use that threshold; --threshold shows its counts.")
+@finding("warning", "Consider that threshold. To score the run at it, give it as --threshold NAME=X.")
 def poor_threshold(results: Results) -> Seen:
     for run in results.runs:
         point = run.thresholds.points[0] if run.thresholds else None
@@ -169,7 +168,7 @@ def poor_threshold(results: Results) -> Seen:
         # Labels that are all alike have no MCC to test against.
         if matters and gain.verdict == "better" and point.against_current[-1].verdict in ("better", "untested"):
             better = f"about {number(point.cross_fitted[key].value, unitless)} at threshold {point.tuned.threshold}"
-            yield run, f"For {run.name}, {_told(results, key, now)} with its own labels, but {better}."
+            yield run, f"For {run.name}, {_told(results, key, now)} as it stands, but {better}."
 
 
 @finding("warning", "Recalibrate on held-out rows before anyone reads the scores as chances. Ranking is not affected.")
@@ -177,11 +176,11 @@ def miscalibrated(results: Results) -> Seen:
     for run in results.runs:
         excess = [each.share * _beyond_noise(each, len(run.calibration)) for each in run.calibration]
         happened = sum(each.share * each.observed for each in run.calibration)
-        at_stake = 0.5 if results.positive_label is None else min(happened, 1 - happened)
+        at_stake = min(happened, 1 - happened) if results.is_binary else 0.5
         if at_stake > 0 and sum(excess) > 0.05 * at_stake:
-            worst = run.calibration[excess.index(max(excess))]
+            worst = max(run.calibration, key=lambda each: _beyond_noise(each, len(run.calibration)))
             said, seen = percent(worst.predicted), percent(worst.observed)
-            outcome = "right" if results.positive_label is None else results.positive_label
+            outcome = results.positive_label if results.is_binary else "right"
             yield run, f"Where {run.name} gives a chance of {said}, {seen} of the rows are {outcome}."
 
 
@@ -201,7 +200,7 @@ def class_never_predicted(results: Results) -> Seen:
 @finding("warning", "Check for a misspelt label. Such predictions count as wrong, and averages leave the class out.")
 def unknown_label(results: Results) -> Seen:
     for run in results.runs:
-        if run.unknown_labels and results.positive_label is None:
+        if run.unknown_labels and not results.is_binary:
             yield run, f"{run.name} predicts {series(run.unknown_labels)}, which the truth never holds."
 
 
@@ -225,7 +224,7 @@ def few_positives(results: Results) -> Seen:
     if results.positive_label is not None:
         (negative,) = {*results.class_rows} - {results.positive_label} or {"negative"}
         label = min((results.positive_label, negative), key=lambda label: results.class_rows.get(label, 0))
-        if (rows := results.class_rows.get(label, 0)) < FEW:
+        if (rows := results.class_rows.get(label, 0)) < ROUGH_BELOW:
             yield None, f"The test set holds {'only ' * bool(rows)}{counted(rows, 'row')} of class {label}."
 
 
@@ -263,6 +262,6 @@ def skewed_classes(results: Results) -> Seen:
         shares = results.class_shares
         rarest, commonest = min(shares, key=shares.__getitem__), max(shares, key=shares.__getitem__)
         yield None, (
-            f"Only {percent(shares[rarest])} of the rows are {rarest}. Always saying {commonest} gets "
+            f"Only {percent(shares[rarest])} of the rows are of class {rarest}. Always saying {commonest} gets "
             f"{percent(shares[commonest])} accuracy."
         )  # fmt: skip

@@ -1,5 +1,6 @@
 """From a dataset to results: the scorecard, the comparisons and each run's details. Nothing is judged yet."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
@@ -21,6 +22,7 @@ from evalreport.interpret.dataset import Dataset
 from evalreport.metrics.catalog import metrics_of
 from evalreport.metrics.counts import Stakes
 from evalreport.metrics.own import declare
+from evalreport.metrics.paired import holm
 from evalreport.metrics.run import Run
 from evalreport.options import Options
 from evalreport.results import Baseline, Comparison, Conclusion, Definition, Results
@@ -56,8 +58,6 @@ def measure(dataset: Dataset, rules: Sequence[Rule], options: Options) -> Result
     present = (
         {context.class_names[label]: label for label in np.flatnonzero(sample.class_rows)} if dataset.classes else {}
     )
-    pairs = len(ranked) * (len(ranked) - 1) // 2  # the leader was picked after looking, so every pair counts
-    leader = ranked[0].name, ranked[0].estimates[primary]
     return Results(
         schema_version=results.SCHEMA_VERSION,
         created=_now(),
@@ -83,11 +83,7 @@ def measure(dataset: Dataset, rules: Sequence[Rule], options: Options) -> Result
         baseline_comparisons=[
             each for key in against_baseline for each in _against_best(comparable, dummies, scorer, key)
         ],
-        leader_comparisons=scorer.judge(
-            primary,
-            [scorer.test(primary, leader, (other.name, other.estimates[primary])) for other in ranked[1:]],
-            pairs,
-        ),
+        leader_comparisons=_leader_against_rest(ranked, comparisons, scorer, primary),
         definitions=_definitions(scorer, runs, primary, rules, options),
         inferred=dataset.notes,
         skipped=dataset.skipped,
@@ -143,8 +139,20 @@ def _ranked(runs: list[Scored], reference: Scored, scorer: Scorer, key: str) -> 
 
 def _refuse_unclear_scores(runs: list[Scored]) -> None:
     for scored in runs:
-        if scored.source.if_backwards and (auc := scored.estimates["roc_auc"].interval) and auc[1] < 0.5:
-            raise EvalReportError(scored.source.if_backwards)
+        if scored.source.refusal_if_backwards and (auc := scored.estimates["roc_auc"].interval) and auc[1] < 0.5:
+            raise EvalReportError(scored.source.refusal_if_backwards)
+
+
+def _leader_against_rest(ranked: list[Scored], made: list[Comparison], scorer: Scorer, key: str) -> list[Comparison]:
+    """The leader was picked after looking, so every pair counts. Its test against the reference was planned."""
+    leader, *rest = ((scored.name, scored.estimates[key]) for scored in ranked)
+    tests = [scorer.test(key, leader, other) for other in rest]
+    planned = {frozenset((each.run, each.reference)): each.p_value for each in made if each.metric == key}
+    adjusted = holm([test.difference.p_value for test in tests], len(ranked) * len(rest) // 2)
+    return [
+        scorer.comparison(key, test, planned.get(frozenset((test.run, test.other)), p_value))
+        for test, p_value in zip(tests, adjusted, strict=True)
+    ]
 
 
 def _against_best(runs: list[Scored], dummies: list[Dummy], scorer: Scorer, key: str) -> list[Comparison]:
@@ -205,15 +213,22 @@ def _definitions(
     scorer: Scorer, runs: list[Scored], primary: str, rules: Sequence[Rule], options: Options
 ) -> dict[str, Definition]:
     """The primary metric comes first."""
-    given = {"fbeta": options.beta, "cost": options.cost_fn if options.cost_fp is None else options.cost_fp}
-    asked = {primary, *(rule.metric for rule in rules), *(key for key, value in given.items() if value is not None)}
+    # These only repeat F1 and the error rate, unless their options are given.
+    settings = {"fbeta": [options.beta], "cost": [options.cost_fp, options.cost_fn]}
+    asked = {primary, *(rule.metric for rule in rules)}
+    asked |= {key for key, values in settings.items() if any(value is not None for value in values)}
     definitions = {}
     for key in dict.fromkeys([primary, *scorer.metrics]):
         metric = scorer.metrics[key]
-        is_had = key not in given and any(scored.run.has(metric.family.needs) for scored in runs)
-        is_main = key in asked or (metric.main and is_had)
-        unitless = metric.bounds[1] <= 2
+        is_available = key not in settings and any(scored.run.has(metric.family.needs) for scored in runs)
         definitions[key] = Definition(
-            metric.title, metric.meaning, metric.direction, unitless, is_main, is_main or is_had
+            title=metric.title,
+            meaning=metric.meaning,
+            direction=metric.direction,
+            unitless=math.isfinite(metric.bounds[1]),
+            is_bounded=metric.is_bounded,
+            needs_threshold=metric.family.needs == "predictions",
+            main=key in asked or (metric.main and is_available),
+            shown=key in asked or is_available,
         )
     return definitions

@@ -79,4 +79,7 @@ def changes(run: Run, reference: Run) -> Changes | None:
         each.values != each.sample.truth if each.sample.class_count else np.abs(each.errors)
         for each in (run, reference)
     )
-    return Changes(int(np.count_nonzero(mine < theirs)), int(np.count_nonzero(mine > theirs)))
+    changed = [mine < theirs, mine > theirs]
+    if run.sample.class_count == 2:
+        changed += [rows & (run.sample.truth == 1) for rows in changed]
+    return Changes(*(int(np.count_nonzero(rows)) for rows in changed))

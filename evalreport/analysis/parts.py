@@ -64,7 +64,12 @@ class Slicer:
                 for key, value in overall.items()
                 if value is not None and self._is_weak(key, run, found[key].value, value)
             }
-            parts[scored.name] = Part(len(rows), as_metrics(found), weak=weak, impossible=impossible)
+            parts[scored.name] = Part(
+                len(rows),
+                as_metrics(found),
+                weak=weak,
+                impossible=[key for key in impossible if found[key].value is None],
+            )
         reference = estimates.pop(self.reference, None)
         tests = {
             key: [
@@ -86,6 +91,8 @@ class Slicer:
 
 
 def _is_impossible(metric: AnyMetric, sample: Sample) -> bool:
+    if not sample.class_count:
+        return False
     scores = sample.truth.astype(float) if sample.class_count == 2 else None
     perfect = Run(sample, Prediction(sample.truth, scores, is_probability=scores is not None))
     return perfect.has(metric.family.needs) and estimate(metric, perfect, None).value is None

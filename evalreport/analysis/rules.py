@@ -39,7 +39,7 @@ class Rule:
 
         match = _RULE.fullmatch(text)
         if not match:
-            raise refuse(f"this is not a rule. {_FORMS} Quote it, or the shell takes > for a redirection.")
+            raise refuse(f"this is not a rule. {_FORMS} Unquoted, a shell takes > for a redirection.")
         if match["metric"] not in keys:
             raise unknown(f"--require {quoted(text)}: there is no metric", match["metric"], keys)
         for word, choices in ((match["end"], ("low", "high")), (match["against"], ("reference", "baseline"))):
@@ -61,11 +61,17 @@ def outcome(rule: Rule, results: Results) -> RuleOutcome:
     if rule.against == "reference" and results.candidate == results.reference:
         raise EvalReportError(
             f"--require {quoted(rule.text)} needs two runs, but {quoted(results.candidate)} is both the candidate and "
-            "the reference. Add the run to compare with, or choose with --reference and --candidate."
+            "the reference. Add a run on the same rows, try --common-rows, or choose with --reference."
         )
     run, definition = results.run(results.candidate), results.definitions[rule.metric]
     if rule.against and rule.sign.startswith("<") and definition.direction == "higher":
         raise EvalReportError(f"--require {quoted(rule.text)} asks for a worse model. Use > for 'better than'.")
+    if rule.against:
+        never_fails = abs(rule.bound) > 1 and (rule.bound < 0) == rule.sign.startswith(">")
+    else:
+        never_fails = rule.sign.startswith("<") and rule.bound > 2
+    if never_fails and definition.is_bounded:
+        raise EvalReportError(f"--require {quoted(rule.text)} can never fail. {rule.metric} is a share: 5% is 0.05.")
     if rule.against and not run.comparable:
         return RuleOutcome(rule.text, False, f"{run.name} is on other rows than {results.reference}: not comparable.")
     if rule.per:
@@ -76,7 +82,10 @@ def outcome(rule: Rule, results: Results) -> RuleOutcome:
     if rule.against == "baseline" and comparison:
         other = results.baseline(comparison.reference).metrics
     passed, seen = _check(rule, definition, run.metrics, comparison, other)
-    return RuleOutcome(rule.text, passed, f"{run.name}: {seen}.")
+    cuts = run.threshold, results.run(results.reference).threshold
+    if rule.against == "reference" and None not in cuts and cuts[0] != cuts[1] and definition.needs_threshold:
+        seen += f". They are cut at different thresholds, {cuts[0]} and {cuts[1]}"
+    return RuleOutcome(rule.text, passed, f"For {run.name}, {seen}.")
 
 
 def _per_slice(rule: Rule, run: Run, results: Results) -> RuleOutcome:
@@ -92,7 +101,7 @@ def _per_slice(rule: Rule, run: Run, results: Results) -> RuleOutcome:
         if not passed:
             failures.append(f"in {name}, {seen}")
     judged = len(slices) - len(skipped)
-    message = f"{run.name}: holds in {judged - len(failures)} of {counted(judged, 'slice')}"
+    message = f"For {run.name}, it holds in {judged - len(failures)} of {counted(judged, 'slice')}"
     message += "".join(f"; {failure}" for failure in failures[:5]) + "; and so on" * (len(failures) > 5) + "."
     if skipped:
         message += f" Not judged, since {rule.metric} cannot exist there: {series(skipped, 10)}."
@@ -112,7 +121,7 @@ def _check(
         # 4 of 5 is 0.8, though the arithmetic may land one bit beside it.
         value = rule.bound if abs(value - rule.bound) <= 1e-14 * abs(rule.bound) else value
         shown = apart(value, rule.bound, unitless)[0]
-        return _SIGNS[rule.sign](value, rule.bound), f"{name} is {shown}, and needs {rule.sign} {rule.bound:g}"
+        return _SIGNS[rule.sign](value, rule.bound), f"{name} is {shown}, against a limit of {rule.bound:g}"
     if comparison is None:
         return False, f"{name} is {number(value, unitless)}, and no baseline has a value to compare it with"
 

@@ -38,14 +38,15 @@ class Scorer:
         found = difference(self.metrics[key], run[1], other[1], self.level)
         return Test(run[0], other[0], (run[1].value, other[1].value), found)
 
-    def judge(self, key: str, tests: Sequence[Test], family: int = 0) -> list[Comparison]:
+    def judge(self, key: str, tests: Sequence[Test]) -> list[Comparison]:
         """Verdicts on tests that were made together."""
-        adjusted = holm([test.difference.p_value for test in tests], family)
-        return [
-            Comparison(test.run, test.other, key, test.difference.value, test.difference.low, test.difference.high,
-                       p_value, verdict(self.metrics[key], *test.values, p_value, self.level))
-            for test, p_value in zip(tests, adjusted, strict=True)
-        ]  # fmt: skip
+        adjusted = holm([test.difference.p_value for test in tests])
+        return [self.comparison(key, test, p_value) for test, p_value in zip(tests, adjusted, strict=True)]
+
+    def comparison(self, key: str, test: Test, p_value: float | None) -> Comparison:
+        gap, low, high, _ = test.difference
+        decided = verdict(self.metrics[key], *test.values, p_value, self.level)
+        return Comparison(test.run, test.other, key, gap, low, high, p_value, decided)
 
 
 def _as_value(each: Estimate) -> Value:

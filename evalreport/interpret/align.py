@@ -22,6 +22,12 @@ class Aligned:
     cohorts: list[int]  # for each entry, the index of the first one on its rows
     note: str | None
 
+    def members(self) -> dict[int, list[int]]:
+        """The indices of the entries on each set of rows, by that of the first."""
+        return {
+            head: [at for at, each in enumerate(self.cohorts) if each == head] for head in dict.fromkeys(self.cohorts)
+        }
+
 
 def align(entries: list[Entry], options: Options) -> Aligned:
     id_columns = _id_columns(entries, options)
@@ -38,14 +44,14 @@ def align(entries: list[Entry], options: Options) -> Aligned:
                 break
     how = f"by {quoted(id_columns[0].name)}" if id_columns[0] and all(id_columns) else "by row order"
     note = f"Runs are aligned {how}." if len(set(cohorts)) < len(entries) else None
-    return Aligned(_without_missing(entries, cohorts, options.drop_missing), cohorts, note)
+    return _without_missing(Aligned(entries, cohorts, note), options.drop_missing)
 
 
 def _id_columns(entries: list[Entry], options: Options) -> list[Column | None]:
     tables = [entry.table for entry in entries]
     if len({id(table) for table in tables}) > 1:
         taken = [column.name for entry in entries for column in entry.columns]
-        if shared := ids.shared_ids(tables, options, taken):
+        if shared := ids.ids_of_runs(tables, options, taken):
             return list(shared)
     return [ids.declared_id(table, options) for table in tables]
 
@@ -67,7 +73,11 @@ def _row_keys(entries: list[Entry], id_columns: list[Column | None], options: Op
                 "column names the rows, use --id",
             )
         if (row := truth.disagreement(truth.take(ids.positions(codes, codes)))) is not None:
-            raise column.refuse(row, f"has two different truths. If it names groups of rows, use --group {column.name}")
+            raise column.refuse(
+                row,
+                f"has two different truths. If it names groups of rows, use --group {column.name}; if it starts anew "
+                "in each fold, rename or remove it",
+            )
     if repeats:
         keys = _told_apart(keys, [entries[index] for index in having], options.fold)
     by_index = dict(zip(having, keys, strict=True))
@@ -134,7 +144,8 @@ def _in_order_of(head: Entry, head_key: Array | None, entry: Entry, key: Array |
     return entry if is_same_rows else None
 
 
-def _without_missing(entries: list[Entry], cohorts: list[int], drop: bool) -> list[Entry]:
+def _without_missing(aligned: Aligned, drop: bool) -> Aligned:
+    entries = list(aligned.entries)
     gaps = side_by_side(_gaps, entries, threads_for(len(entries[0])))
     for found in gaps:
         if found and not drop:
@@ -144,16 +155,14 @@ def _without_missing(entries: list[Entry], cohorts: list[int], drop: bool) -> li
                 f"is not a usable prediction ({missing.sum():,} in all). Leaving rows out can flatter a model; "
                 "--drop-missing drops them from every run",
             )
-    entries = list(entries)
-    for head in set(cohorts):
-        members = [index for index, cohort in enumerate(cohorts) if cohort == head]
+    for head, members in aligned.members().items():
         if masks := [missing for index in members for _, missing in gaps[index]]:
             kept = np.flatnonzero(~reduce(np.logical_or, masks))
             if not len(kept):
                 raise EvalReportError(f"{entries[head].table.origin.name}: no row has a prediction from every run.")
             for index in members:
                 entries[index] = _dropping(entries[index], kept)
-    return entries
+    return replace(aligned, entries=entries)
 
 
 def _gaps(entry: Entry) -> list[tuple[Column, Array]]:

@@ -12,12 +12,13 @@ from evalreport.interpret.align import Aligned, align
 from evalreport.interpret.class_columns import ClassMatcher
 from evalreport.interpret.classes import Classes, aliases_of, find_classes
 from evalreport.interpret.cohorts import cohort_of, sliceable, weights_in, weights_of
-from evalreport.interpret.dataset import Dataset, RunInput
+from evalreport.interpret.cuts import Reading
+from evalreport.interpret.dataset import Cohort, Dataset, RunInput
 from evalreport.interpret.entries import Entry, entries_of
 from evalreport.interpret.labels_file import training_truth
 from evalreport.interpret.names import index_of, reference_and_candidate, run_names
 from evalreport.interpret.roles import Columns, named_columns, spelled
-from evalreport.interpret.scores import Reading, class_prediction
+from evalreport.interpret.scores import class_prediction
 from evalreport.interpret.task import holds_classes, refuse_stray_rows, with_scores_found
 from evalreport.interpret.values import Values
 from evalreport.options import Options, Task, flag_of
@@ -63,58 +64,67 @@ def build_dataset(
     reference, candidate = reference_and_candidate(names, entries, aligned.cohorts, options)
 
     classes = _classes([entries[reference], *entries], options) if holds_classes(entries, options.task) else None
-    task: Task = options.task or (
-        "regression" if not classes else "binary" if len(classes.labels) == 2 else "multiclass"
-    )
-    for name, tasks in _ONLY_FOR.items():
-        if name in options.given() and task not in tasks:
-            seen = f" with the classes {listing(classes.names, 6)}" if classes else ""
-            raise EvalReportError(f"{flag_of(name)} does not apply to {task} data{seen}. Leave it out, or use --task.")
-
-    thresholds = {name and names[index_of(name, "--threshold", names, entries)]: cut for name, cut in options.threshold}
+    task = _task(classes, options)
+    thresholds = _thresholds(names, entries, options)
 
     def read(index: int) -> Reading:
         if classes is None:
             return Reading(Prediction(_measurements(entries[index])))
-        threshold = thresholds.get(names[index], thresholds.get(""))
-        return class_prediction(entries[index], classes, task == "binary", threshold, options)
+        return class_prediction(entries[index], classes, task == "binary", thresholds[index], options)
 
     readings = side_by_side(read, range(len(entries)), threads_for(len(entries[0])))
-    cohorts = {
-        head: cohort_of(
-            [entry for entry, cohort in zip(entries, aligned.cohorts, strict=True) if cohort == head],
-            _truth(entries[head].truth, classes),
-            len(classes.labels) if classes else 0,
-            gated,
-            options,
-        )
-        for head in dict.fromkeys(aligned.cohorts)
-    }
+    cohorts = {}
+    for head, members in aligned.members().items():
+        truth, class_count = _truth(entries[head].truth, classes), len(classes.labels) if classes else 0
+        cohorts[head] = cohort_of([entries[index] for index in members], truth, class_count, gated, options)
     runs = [
-        RunInput(
-            name,
-            entry.loaded.source,
-            cohorts[head],
-            reading.prediction,
-            entry.columns[-1].rows,
-            [_roles_note(entry), *entry.notes, *reading.notes, *_weight_note(entry, options)],
-            entry.without_truth,
-            entry.without_prediction,
-            _if_backwards(reading, classes),
-        )
+        _run_input(name, entry, cohorts[head], reading, classes, options)
         for name, entry, head, reading in zip(names, entries, aligned.cohorts, readings, strict=True)
     ]
-    task_note = None if options.task else f"The task is {task}{' classification' * bool(classes)}."
+    notes = [None if options.task else f"The task is {task}.", classes.note if classes else None, aligned.note]
     return Dataset(
-        task,
-        classes,
-        runs,
-        runs[reference],
-        None if candidate is None else runs[candidate],
-        _training_sample(train, classes, options) if train else None,
-        [note for note in (task_note, classes and classes.note, aligned.note) if note],
-        skipped,
-        sliceable(entries[reference], options),
+        task=task,
+        classes=classes,
+        runs=runs,
+        reference=runs[reference],
+        candidate=None if candidate is None else runs[candidate],
+        train=_training_sample(train, classes, options) if train else None,
+        notes=[note for note in notes if note],
+        skipped=skipped,
+        sliceable=sliceable(entries[reference], options),
+    )
+
+
+def _task(classes: Classes | None, options: Options) -> Task:
+    task: Task = "regression"
+    if classes:
+        task = options.task or ("binary" if len(classes.labels) == 2 else "multiclass")
+    for name, tasks in _ONLY_FOR.items():
+        if name in options.given() and task not in tasks:
+            seen = f" with the classes {listing(classes.names, 6)}" if classes else ""
+            raise EvalReportError(f"{flag_of(name)} does not apply to {task} data{seen}. Leave it out, or use --task.")
+    return task
+
+
+def _thresholds(names: list[str], entries: list[Entry], options: Options) -> list[float | None]:
+    """For each run its own, or else the one given without a name."""
+    own = {index_of(name, "--threshold", names, entries): cut for name, cut in options.threshold if name}
+    return [own.get(index, dict(options.threshold).get("")) for index in range(len(names))]
+
+
+def _run_input(
+    name: str, entry: Entry, cohort: Cohort, reading: Reading, classes: Classes | None, options: Options
+) -> RunInput:
+    return RunInput(
+        name=name,
+        source=entry.loaded.source,
+        cohort=cohort,
+        prediction=reading.prediction,
+        source_rows=entry.columns[-1].rows,
+        notes=[_roles_note(entry), *entry.notes, *reading.notes, *_weight_note(entry, options)],
+        without_truth=entry.without_truth,
+        without_prediction=entry.without_prediction,
+        refusal_if_backwards=_refusal_if_backwards(reading, classes),
     )
 
 
@@ -141,12 +151,15 @@ def _entries(tables: Sequence[Loaded], labels: Table | None, options: Options) -
 
 def _without_weightless(aligned: Aligned, weight: str | None) -> Aligned:
     """A row of weight 0 counts for nothing, and would only make classes and levels that are empty."""
+    if weight is None:
+        return aligned
     entries = list(aligned.entries)
-    for head in set(aligned.cohorts) if weight else ():
-        members = [index for index, cohort in enumerate(aligned.cohorts) if cohort == head]
-        weights = weights_of([entries[index] for index in members], weight or "")
-        for index in members if not weights.all() else ():
-            note = f"Left out {np.count_nonzero(weights == 0):,} rows of weight 0."
+    for members in aligned.members().values():
+        weights = weights_of([entries[index] for index in members], weight)
+        if weights.all():
+            continue
+        note = f"Left out {np.count_nonzero(weights == 0):,} rows of weight 0."
+        for index in members:
             entries[index] = replace(entries[index].take(np.flatnonzero(weights)), notes=(*entries[index].notes, note))
     return replace(aligned, entries=entries)
 
@@ -204,7 +217,7 @@ def _weight_note(entry: Entry, options: Options) -> list[str]:
     return [f"Rows are not weighted; --weight {name} would do that." for name in unused]
 
 
-def _if_backwards(reading: Reading, classes: Classes | None) -> str | None:
+def _refusal_if_backwards(reading: Reading, classes: Classes | None) -> str | None:
     if reading.guessed_owner_of is None or classes is None:
         return None
     negative, positive = map(quoted, classes.names)

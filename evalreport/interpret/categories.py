@@ -31,8 +31,9 @@ class Categories:
 
 
 def natural_order(text: str) -> tuple[bool, float, list[str]]:
-    """Numbers by value, then text with its numbers by value."""
-    number = float(text) if re.fullmatch(r"-?\d+(\.\d+)?", text, re.ASCII) else np.inf
+    """Numbers and intervals by value, then text with its numbers by value."""
+    numeric = re.fullmatch(r"[(\[]?(-?\d+(?:\.\d+)?)(?:,.*[)\]])?", text, re.ASCII)
+    number = float(numeric[1]) if numeric else np.inf
     return text == MISSING, number, [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", text)]
 
 
@@ -57,9 +58,10 @@ def _merged(names: list[str], codes: Array) -> Categories:
 
 
 def slices_of(column: Column, most: int | None) -> Categories:
-    """Numbers are cut into quantiles. Past `most` categories the smallest are pooled; None pools nothing."""
+    """Numbers are cut into quantiles. Past `most` categories the smallest are pooled; None pools nothing,
+    and cuts whole numbers only if there are very many, since they may be codes."""
     codes, distinct = column.cells.encoded
-    if _is_measurement(column, len(distinct)):
+    if _is_measurement(column, len(distinct), _FEW_WHOLE if most else limits.GATED_SLICES):
         return _quantiles(column.numbers())
     if most is None or len(distinct) <= most:
         return categories_of(column, most or limits.GATED_SLICES, "slices in a rule")
@@ -73,11 +75,11 @@ def slices_of(column: Column, most: int | None) -> Categories:
     return Categories(names, np.where(is_pooled, len(pooled.names), pooled.codes).astype(code_type(len(names))))
 
 
-def _is_measurement(column: Column, distinct: int) -> bool:
+def _is_measurement(column: Column, distinct: int, few_whole: int) -> bool:
     cells = column.cells
     if distinct <= _FEW_FRACTIONS or not cells.is_numeric or any(re.match(r"0\d", str(cell)) for cell in cells.head):
         return False
-    return distinct > _FEW_WHOLE or bool((np.mod(cells.distinct_numbers(), 1) > 0).any())
+    return distinct > few_whole or bool((np.mod(cells.distinct_numbers(), 1) > 0).any())
 
 
 def _quantiles(numbers: Array) -> Categories:

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 import numpy as np
 
 from evalreport.errors import EvalReportError, listing, nearest, quoted
-from evalreport.interpret.conventions import CLASS_AFFIXES, fold
+from evalreport.interpret.conventions import CLASS_AFFIXES, UNMISTAKABLE, fold
 from evalreport.interpret.roles import Columns, columns_of
 from evalreport.interpret.values import is_whole, normalise
 from evalreport.rows import Array
@@ -27,6 +27,10 @@ def sums_to_one(scores: Array) -> bool:
     total = total[np.isfinite(total)]
     slack = min(0.005 * len(scores) + 0.001, 0.1)
     return bool(len(total) and np.abs(total - 1).max() <= slack and np.nanmin(scores) >= -1e-6)
+
+
+def _is_plain(affix: str) -> bool:
+    return affix in ("", "p") or "prob" in affix
 
 
 class ClassMatcher:
@@ -62,17 +66,11 @@ class ClassMatcher:
 
     def by_convention(self, columns: Columns, has_score: bool) -> dict[str, str]:
         """Label to column; one entry is a lone score of that class. Nothing, if there are no such columns."""
-        found = {}
-        for affix, family in self._families(columns.free).items():
-            if affix or self._matched(family):
-                self.table.prefetch(set(family.values()))
-            if len(affix) > 1 and affix != "class":
-                family = {label: name for label, name in family.items() if self.table[name].cells.is_numeric}
-                numbered = len(family) > 1 and all(map(is_whole, family)) and not affix.startswith(("pred", "ypred"))
-                if self._matched(family) or numbered or (len(family) > 1 and sums_to_one(self._stack(family.values()))):
-                    found[affix] = family
-            elif not has_score and (family := self._probabilities_among(family, may_be_lone=bool(affix))):
-                found[affix] = family
+        found = {
+            affix: columns_found
+            for affix, family in self._families(columns.free).items()
+            if (columns_found := self._scores_among(affix, family, has_score))
+        }
         if len(found) > 1:
             found = {affix: family for affix, family in found.items() if "logit" not in affix} or found
             most = max(map(self._matched, found.values()))
@@ -84,6 +82,13 @@ class ClassMatcher:
                 "Choose one with --proba, as in --proba 'proba_*'."
             )
         return self._settle(next(iter(found.values()))) if found else {}
+
+    def owner_of(self, name: str) -> str | None:
+        """The class whose probability a column's name says it is. `score_1` and `pred_1` may number models."""
+        families = self._families([name]).items()
+        return next(
+            (label for affix, family in families for label in family if label in self.labels and _is_plain(affix)), None
+        )
 
     def by_position(self, names: Sequence[str]) -> list[str]:
         labels = [str(position) for position in range(len(names))]
@@ -98,6 +103,8 @@ class ClassMatcher:
     def _families(self, names: Sequence[str]) -> dict[str, dict[str, str]]:
         families = {"": {self.label_of(name): name for name in names}}
         for name in names:
+            if fold(name) in UNMISTAKABLE:
+                continue
             for match in filter(None, (form.fullmatch(name) for form in _FORMS)):
                 text = next(text for group, text in match.groupdict().items() if text and group != "affix")
                 families.setdefault(fold(match["affix"]), {})[self.label_of(text)] = name
@@ -109,10 +116,25 @@ class ClassMatcher:
     def _stack(self, names: Collection[str]) -> Array:
         return np.stack([self.table[name].numbers()[:2000] for name in names])
 
-    def _probabilities_among(self, family: dict[str, str], may_be_lone: bool) -> dict[str, str]:
-        """Names this plain may as well be features, so their values must show them to be probabilities."""
-        if not self._matched(family) and not (may_be_lone and len(family) > 1):
+    def _scores_among(self, affix: str, family: dict[str, str], has_score: bool) -> dict[str, str]:
+        """The less its names say, the more a family's values must show."""
+        if not affix and not self._matched(family):
             return {}
+        self.table.prefetch(set(family.values()))
+        family = {label: name for label, name in family.items() if self.table[name].cells.is_numeric}
+        if len(affix) > 1 and len(family) > 1 and sums_to_one(self._stack(family.values())):
+            return family
+        if "prob" in affix or "logit" in affix:
+            is_numbered = len(family) > 1 and all(map(is_whole, family))
+            return family if self._matched(family) or is_numbered else {}
+        if has_score:
+            return {}
+        is_lone = len(family) == self._matched(family) == 1 and len(self.labels) <= 2
+        if "score" in affix:
+            return family if is_lone or self._matched(family) == len(self.labels) else {}
+        return self._probabilities_among(family, may_be_lone=bool(affix) and (is_lone or affix == "p"))
+
+    def _probabilities_among(self, family: dict[str, str], may_be_lone: bool) -> dict[str, str]:
         shares = {
             label: name
             for label, name in family.items()

@@ -50,7 +50,11 @@ def aliases_of(options: Options) -> dict[str, str]:
     names = {normalise(name): normalise(label) for label, name in (options.class_names or {}).items()}
     if len(names) < len(options.class_names or {}):
         raise EvalReportError("--class-names gives two classes the same name.")
-    return {} if names.keys() & set(names.values()) else names
+    if clashing := {name for name, label in names.items() if name != label} & set(names.values()):
+        raise EvalReportError(
+            f"--class-names: {quoted(min(clashing))} is one class's label and another's name. Use words."
+        )
+    return names
 
 
 def usual_pair(labels: Collection[str]) -> tuple[str, str] | None:
@@ -72,7 +76,8 @@ def find_classes(
     labels = in_truth | {label for values in predictions for label in values.counts} | set(scored)
     _refuse_clashes([*truths, *predictions], labels)
     for values in predictions:
-        _refuse_other_vocabulary(values, in_truth | set(scored))
+        if options.task != "multiclass" or not values.counts.keys() & in_truth:
+            _refuse_other_vocabulary(values, in_truth | set(scored))
     names = {normalise(label): name for label, name in (options.class_names or {}).items()}
     if names and not names.keys() & labels:
         raise unknown("--class-names: there is no class", next(iter(names)), sorted(labels))
@@ -121,7 +126,7 @@ def _refuse_other_than_classes(values: Values) -> None:
     for label in values.counts:
         listed = [piece.strip() for piece in re.split("[,;]", label)]
         if (
-            re.fullmatch(r"""[\[({]\s*(['"].*|[^,]*,.*)[\])}]|\[\]""", label)
+            re.fullmatch(r"""[\[({]\s*['"].*[\])}]|\[.*,.*\]|\{.*,.*\}|\[\]""", label)
             or ("|" in label and any(pieces[piece.strip()] > 1 for piece in label.split("|")))
             or (len(listed) > 1 and all(piece in values.counts for piece in listed))
         ):
@@ -156,3 +161,12 @@ def _refuse_other_vocabulary(predicted: Values, in_truth: set[str]) -> None:
         raise predicted.column.refuse(
             predicted.first_row_of(foreign[0]), "is neither of the two true classes. If this is a score, use --score"
         )
+    by_number = {int(label): label for label in in_truth if is_whole(label)}
+    for label in filter(is_whole, foreign):
+        is_recoded = len(by_number) == len(in_truth) == len(predicted.counts) == 2
+        if int(label) in by_number or is_recoded:
+            raise predicted.column.refuse(
+                predicted.first_row_of(label),
+                f"seems another way to write one of the true classes ({listing(sorted(in_truth), 6)}). Write both "
+                f"alike, or say which it is, as in --class-names {by_number.get(int(label), 'TRUE_LABEL')}={label}",
+            )

@@ -55,7 +55,7 @@ def cohort_of(entries: list[Entry], truth: Array, class_count: int, gated: Colle
     if options.group:
         groups = _groups(column(options.group, "--group"))
     elif id_column and (options.fold or options.run_column):
-        groups = dense_codes(ids.joint_codes([id_column])[0])
+        groups = _groups(id_column)
     if groups is not None and groups.max() + 1 == len(groups):
         groups = None
     weights = weights_of(entries, options.weight) if options.weight else None

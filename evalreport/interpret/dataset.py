@@ -33,7 +33,7 @@ class RunInput:
     without_truth: int
     without_prediction: int
     # The message to stop with if the score, whose class is only a guess, turns out to rank backwards.
-    if_backwards: str | None
+    refusal_if_backwards: str | None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -19,33 +20,68 @@ from evalreport.sources.table import Table
 _NAMED_LIKE_ID = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid))$|[a-z]I[dD]$")
 
 
+def _declared_name(table: Table, options: Options) -> str | None:
+    if options.id:
+        return require(table, options.id, "--id")
+    return next((name for usual in conventions.ID for name in table.names if fold(name) == usual), None)
+
+
 def declared_id(table: Table, options: Options) -> Column | None:
     """The column that `--id` names, or that has a usual name for it. An id that names groups does not name rows."""
-    if options.id:
-        name = require(table, options.id, "--id")
-    else:
-        name = next((name for usual in conventions.ID for name in table.names if fold(name) == usual), "")
+    name = _declared_name(table, options)
     other_roles = [fold(other) for other in (options.group, options.fold, options.run_column) if other]
     return table[name] if name and fold(name) not in other_roles else None
 
 
-def shared_ids(tables: Sequence[Table], options: Options, taken: Collection[str]) -> list[Column] | None:
+def ids_of_runs(tables: Sequence[Table], options: Options, taken: Collection[str]) -> list[Column] | None:
     """The id column of each table: declared, or else one that they share and that plainly names their rows."""
     declared = [column for table in tables if (column := declared_id(table, options))]
     if len(declared) == len(tables):
         return declared
+    for columns in _shared(tables, taken):
+        is_first = all(table.names[0] == column.name for table, column in zip(tables, columns, strict=True))
+        if (is_first or _NAMED_LIKE_ID.search(columns[0].name)) and _name_rows(columns):
+            return columns
+    return None
+
+
+def ids_for_labels(table: Table, labels: Table, options: Options, taken: Collection[str]) -> list[Column] | None:
+    """No truth can show that row order is the wrong way to join these, so any column that could be an id counts."""
+    mine, theirs = (_declared_name(each, options) for each in (table, labels))
+    if mine and theirs and (declared_id(labels, options) or _name_rows([labels[theirs]])):
+        return [table[mine], labels[theirs]]
+    shared = _shared([table, labels], taken)
+    alike = [[each[name] for name in each.names if _NAMED_LIKE_ID.search(name)] for each in (table, labels)]
+    for columns in [*shared, *map(list, product(*alike))]:
+        if _name_rows(columns) or (_NAMED_LIKE_ID.search(columns[1].name) and _name_rows(columns, unique_from=1)):
+            return columns
+    for columns in map(list, product(*alike)):
+        if fold(columns[0].name) == fold(columns[1].name) and table.length == labels.length:
+            differs = np.not_equal(*joint_codes(columns))
+            if differs.any():
+                raise columns[0].refuse(
+                    differs.argmax(),
+                    f"differs from that row of {labels.origin.name}, so the two cannot be joined by row order. Give "
+                    "both the same order, or a column that names each row (--id)",
+                )
+    return None
+
+
+def _shared(tables: Sequence[Table], taken: Collection[str]) -> list[list[Column]]:
+    """The columns without a role that all tables have, those named like ids first."""
     unfit = conventions.KNOWN_NAMES | {fold(name) for name in taken}
     by_folded = [{fold(name): name for name in table.names} for table in tables]
-    for folded, name in by_folded[0].items():
-        if folded in unfit or not all(folded in names for names in by_folded):
-            continue
-        if _NAMED_LIKE_ID.search(name) or all(next(iter(names)) == folded for names in by_folded):
-            columns = [table[names[folded]] for table, names in zip(tables, by_folded, strict=True)]
-            if all(map(_could_be_id, columns)):
-                first, *others = joint_codes(columns)
-                if all(repeated(codes) is None for codes in (first, *others)) and np.isin(others[-1], first).any():
-                    return columns
-    return None
+    common = [folded for folded in by_folded[0] if folded not in unfit and all(folded in each for each in by_folded)]
+    common.sort(key=lambda folded: not _NAMED_LIKE_ID.search(by_folded[0][folded]))
+    return [[table[names[folded]] for table, names in zip(tables, by_folded, strict=True)] for folded in common]
+
+
+def _name_rows(columns: Sequence[Column], unique_from: int = 0) -> bool:
+    """Whether they do not repeat, and have values in common."""
+    if not all(map(_could_be_id, columns)):
+        return False
+    codes = joint_codes(columns)
+    return all(repeated(each) is None for each in codes[unique_from:]) and bool(np.isin(codes[-1], codes[0]).any())
 
 
 def _could_be_id(column: Column) -> bool:
@@ -79,7 +115,10 @@ def joint_codes(columns: Sequence[Column]) -> list[Array]:
 def _as_typed(data: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_floating(data.type) and not (np.mod(to_numpy(data), 1) != 0).any():
         data = data.cast(pa.int64(), safe=False)
-    return pc.utf8_trim_whitespace(data.cast(pa.large_string()))
+    text = pc.utf8_trim_whitespace(data.cast(pa.large_string()))
+    # pandas writes whole numbers so, once a column has held a missing value.
+    has_points = all(re.fullmatch(r"\d+\.0", cell or "") for cell in text.slice(0, 20).to_pylist())
+    return pc.replace_substring_regex(text, r"\.0$", "") if has_points else text
 
 
 def repeated(codes: Array) -> int | None:

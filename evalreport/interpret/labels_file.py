@@ -71,7 +71,11 @@ def truth_of(labels: Table, options: Options, beside: Table | None = None) -> Co
         return labels[name]
     if options.truth and len(labels.names) > 1:
         raise no_such_column(labels, options.truth, "--truth")
-    id_columns = ids.shared_ids([labels, beside], options, ()) if beside and len(labels.names) > 1 else None
+    id_columns = (
+        ids.ids_of_runs([labels, beside], replace(options, group=None), ())
+        if beside and len(labels.names) > 1
+        else None
+    )
     rest = [name for name in columns.free if fold(name) not in conventions.ID]
     rest = [name for name in rest if not id_columns or name != id_columns[0].name]
     shared = [name for name in rest if beside and spelled(beside.names, name)]
@@ -92,7 +96,7 @@ def join_labels(table: Table, labels: Table, options: Options) -> Joined:
     table, labels = _settle_headers(table, labels, options)
     truth = truth_of(labels, options, table)
     columns = Columns.of(table, replace(options, truth=None))
-    id_columns = ids.shared_ids([table, labels], options, [truth.name, *options.pred, *options.score])
+    id_columns = ids.ids_for_labels(table, labels, options, [truth.name, *options.pred, *options.score])
     if id_columns:
         columns.claim_named(id_columns[0].name)
     copy, prediction = _truth_named_column(columns, truth.name)
@@ -112,15 +116,29 @@ def join_labels(table: Table, labels: Table, options: Options) -> Joined:
             "Give both the same rows, or an id column to join them by (--id)."
         )
 
-    if copy and (row := Values.read(table[copy], {}).disagreement(Values.read(truth, {}))) is not None:
-        raise table[copy].refuse(
-            row,
-            f"differs from the truth in {labels.origin.name}. If this column is the prediction, name it with --pred",
-        )
-    extra = [column for column in labels.columns if column.name not in table.names]
+    if copy:
+        _refuse_two_truths(table[copy], truth)
+    # What describes the rows is taken from the labels, if both tables have it.
+    of_rows = (options.weight, options.group, options.fold, *options.slice)
+    theirs = {spelled(table.names, name) for name in of_rows if name and spelled(labels.names, name)}
+    mine = [column for column in table.columns if column.name not in theirs]
+    extra = [column for column in labels.columns if all(column.name != each.name for each in mine)]
     how = f"by {quoted(id_columns[0].name)}" if id_columns else "by row order"
-    joined, notes = replace(table, columns=[*table.columns, *extra]), (f"Joined to the labels {how}.",)
+    joined, notes = replace(table, columns=[*mine, *extra]), (f"Joined to the labels {how}.",)
     return Joined(joined, truth, replace(columns, table=table), prediction, notes, without_truth, without_prediction)
+
+
+def _refuse_two_truths(copy: Column, truth: Column) -> None:
+    mine, theirs = Values.read(copy, {}), Values.read(truth, {})
+    if gaps := [each.missing for each in (mine, theirs) if each.missing is not None]:
+        known = np.flatnonzero(~np.any(gaps, axis=0))
+        if not len(known):
+            return
+        mine, theirs = mine.take(known), theirs.take(known)
+    if (row := mine.disagreement(theirs)) is not None:
+        raise mine.column.refuse(
+            row, f"differs from the truth in {truth.cells.origin.name}. If it is the prediction, name it with --pred"
+        )
 
 
 def _rows_by_id(of_predictions: Column, of_labels: Column, may_drop: bool) -> Array:

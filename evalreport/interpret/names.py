@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from evalreport.errors import EvalReportError, listing, unknown
 from evalreport.interpret.entries import Entry
@@ -32,11 +33,13 @@ def _qualified(entry: Entry) -> Sequence[str]:
 
 
 def index_of(wanted: str, flag: str, names: list[str], entries: Sequence[Entry]) -> int:
-    """By name, or else by MLflow run id or its first eight digits."""
+    """By name, or else by path, or by MLflow run id or its first eight digits."""
     if wanted in names:
         return names.index(wanted)
     run_id = wanted.removeprefix("runs:/")
     for index, entry in enumerate(entries):
+        if entry.loaded.paths and entry.loaded.paths[0] == Path(wanted):
+            return index
         if len(run_id) >= 8 and (entry.loaded.source.run_id or "").startswith(run_id):
             return index
     raise unknown(f"{flag}: there is no run", wanted, names)

@@ -76,8 +76,8 @@ def find_outputs(
     outputs = _named_scores(columns, truth, named, options, aliases)
     if outputs is None and has_classes:  # a regression has no scores, whatever its features are called
         outputs = _usual_scores(columns, ClassMatcher(table, truth.counts, aliases))
-        if predicted is None and outputs.score_columns:
-            predicted = _label_as_prediction(columns, truth, aliases)
+    if predicted is None and outputs and outputs.score_columns:
+        predicted = _label_as_prediction(columns, truth, outputs.score or outputs.confidence, aliases)
     outputs = replace(outputs or Outputs(), predicted=predicted)
     if not outputs.predicted and not outputs.score_columns:
         has_hint = columns.hint_at_predictions() or any("score" in name.lower() for name in table.names)
@@ -100,7 +100,9 @@ def _named_scores(
     if sum(map(bool, (named.score, options.proba, options.confidence))) > 1:
         raise EvalReportError("--score, --proba and --confidence each name a model's scores. Give one of them.")
     if named.score:
-        return _lone(table[require(table, named.score, "--score")])
+        column = table[require(table, named.score, "--score")]
+        owner = None if named.model else ClassMatcher(table, truth.counts, aliases).owner_of(column.name)
+        return _lone(column) if owner is None else Outputs(class_scores={owner: column})
     if options.confidence:
         return Outputs(confidence=table[require(table, options.confidence, "--confidence")])
     if not options.proba:
@@ -125,10 +127,13 @@ def _usual_scores(columns: Columns, matcher: ClassMatcher) -> Outputs:
     return Outputs(confidence=table[confidence] if confidence else None)
 
 
-def _label_as_prediction(columns: Columns, truth: Values, aliases: Mapping[str, str]) -> Values | None:
+def _label_as_prediction(
+    columns: Columns, truth: Values, score: Column | None, aliases: Mapping[str, str]
+) -> Values | None:
     """mljar, PyCaret 2 and Hugging Face pipelines call their prediction `label`; others so call a copy of the truth."""
     for name in columns.usual(["label"]):
         label = Values.read(columns.table[name], aliases)
-        if label.counts.keys() & truth.counts.keys() and label.disagreement(truth) is not None:
+        is_no_copy = label.counts.keys() & truth.counts.keys() and label.disagreement(truth) is not None
+        if is_no_copy or (score and not (score.numbers() < 0.5).any()):  # the latter is a confidence in something
             return label
     return None

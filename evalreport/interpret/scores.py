@@ -1,7 +1,6 @@
 """What a run's score columns mean: whose they are, whether they are probabilities, and which labels they give."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from evalreport.interpret import conventions
 from evalreport.interpret.class_columns import sums_to_one
 from evalreport.interpret.classes import Classes, usual_pair
 from evalreport.interpret.conventions import fold
+from evalreport.interpret.cuts import Reading, refuse_foreign_labels, refuse_other_scale, with_labels
 from evalreport.interpret.entries import Entry
 from evalreport.interpret.values import normalise
 from evalreport.options import Options
@@ -17,13 +17,6 @@ from evalreport.rows import Array, Prediction, code_type
 from evalreport.sources.column import Column
 
 _ROUNDING = 1e-6  # single precision can put a probability just outside 0 to 1
-
-
-@dataclass(frozen=True)
-class Reading:
-    prediction: Prediction
-    notes: tuple[str, ...] = ()
-    guessed_owner_of: Column | None = None  # a score that nothing but the default ties to the positive class
 
 
 def class_prediction(
@@ -41,7 +34,11 @@ def class_prediction(
         if threshold is not None:
             raise EvalReportError(f"{entry.table.origin.name} has no scores for --threshold to cut. Use --score.")
         return reading
-    return _with_labels(reading, threshold)
+    if threshold is not None:
+        refuse_other_scale(entry, reading, threshold)
+    elif labels is not None and options.score and not options.pred:
+        refuse_foreign_labels(entry, labels, reading.prediction.scores)
+    return with_labels(reading, threshold)
 
 
 def _probabilities(scores: Array) -> Array | None:
@@ -64,6 +61,8 @@ def _class_matrix(entry: Entry, classes: Classes) -> Array:
     rows = list(by_label.values())
     nothing = np.zeros(len(entry), rows[0].dtype)
     matrix = np.stack([by_label.get(label, nothing) for label in classes.labels])
+    if sums_to_one(matrix[:, :100] / 100) and not _says_logits(entry.score_columns[0]):
+        matrix = matrix / 100  # percentages
     if len(rows) < len(classes.labels) and not sums_to_one(matrix):
         absent = [name for label, name in zip(classes.labels, classes.names, strict=True) if label not in by_label]
         raise EvalReportError(f"{entry.table.origin.name} has no score for {listing(absent)}. Check --proba.")
@@ -126,10 +125,12 @@ def _two_classes(entry: Entry, classes: Classes, labels: Array | None, options: 
     if len(entry.class_scores) == 2 or (entry.vector and len(entry.vector.cells.vectors) == 2):
         negative, positive = matrix = _class_matrix(entry, classes).astype(float, copy=False)
         if _says_logits(entry.score_columns[0]):
-            return Reading(_from_logits(labels, positive - negative), ("Logits are turned into probabilities.",))
+            return Reading(_from_logits(labels, positive - negative), ("Logits are turned into probabilities.",), True)
         if sums_to_one(matrix):
             return Reading(Prediction(labels, positive.clip(0, 1), is_probability=True))
-        return Reading(Prediction(labels, positive - negative), ("The score is the gap between the two classes'.",))
+        return Reading(
+            Prediction(labels, positive - negative), ("The score is the gap between the two classes'.",), True
+        )
     if not entry.score_columns:
         return Reading(Prediction(labels))
 
@@ -153,7 +154,7 @@ def _two_classes(entry: Entry, classes: Classes, labels: Array | None, options: 
     else:
         prediction, kind = Prediction(labels, 1 - probabilities, is_probability=True, ranks=-scores), "probability"
     note = f"{quoted(column.name)} is the {kind} of {quoted(classes.names[owner])}, {why or 'the positive class'}."
-    return Reading(prediction, (note,), None if why else column)
+    return Reading(prediction, (note,), kind == "logit" or not owner, None if why else column)
 
 
 def _from_logits(labels: Array | None, logits: Array) -> Prediction:
@@ -170,7 +171,7 @@ def _one_cut_gives(labels: Array, scores: Array) -> bool:
 
 
 def _is_confidence(entry: Entry, scores: Array, labels: Array, options: Options) -> bool:
-    if options.confidence or options.score or options.score_of or entry.class_scores:
+    if options.confidence or options.score_of or entry.class_scores:
         return bool(options.confidence)
     if entry.confidence:
         return not (scores.min() < 0.5 and _one_cut_gives(labels, scores))
@@ -205,17 +206,3 @@ def _owner(entry: Entry, classes: Classes, scores: Array, labels: Array | None, 
     if labels is not None and _probabilities(scores) is not None and (scores.min() > 0.5 or scores.max() < 0.5):
         return int(labels[0] if scores[0] > 0.5 else 1 - labels[0]), "as the predicted labels show"
     return 1, ""
-
-
-def _with_labels(reading: Reading, threshold: float | None) -> Reading:
-    prediction = reading.prediction
-    scores = prediction.scores
-    assert scores is not None
-    if threshold is None and prediction.values is not None:
-        return reading
-    if threshold is None and not prediction.is_probability and not scores.min() < 0 < scores.max():
-        note = "The scores have no natural threshold, so they are only ranked; --threshold gives labels."
-        return replace(reading, notes=(*reading.notes, note))
-    cut = threshold if threshold is not None else 0.5 if prediction.is_probability else 0.0
-    labelled = replace(prediction, values=(scores >= cut).view(np.int8), threshold=cut)
-    return replace(reading, prediction=labelled, notes=(*reading.notes, f"Scores from {cut} up are positive."))

@@ -17,9 +17,11 @@ def refuse_stray_rows(entry: Entry, task: Task | None) -> None:
     sides = [values for values in (entry.truth, entry.predicted) if values]
     for values, other in zip(sides, sides[::-1], strict=True):
         numeric_rows = sum(values.counts.values()) - sum(values.counts[word] for word in values.words)
-        for word in values.words if task != "multiclass" else ():
-            is_rare = values.counts[word] <= max(1, len(entry) // 20) and (other is values or word not in other.counts)
-            if numeric_rows > max(len(entry) / 2, 1) and (is_rare or values.has_fractions):
+        if task == "multiclass" or numeric_rows <= max(len(entry) / 2, 1):
+            continue
+        for word in values.words:
+            is_class = word in entry.class_scores or (other is not values and word in other.counts)
+            if values.has_fractions or not is_class:
                 raise values.column.refuse(
                     values.first_row_of(word),
                     "is a word among numbers. Mend or remove the row; if it is a class, add --task multiclass",

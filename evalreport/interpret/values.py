@@ -40,6 +40,8 @@ class Values:
     @classmethod
     def read(cls, column: Column, aliases: Mapping[str, str]) -> Self:
         cells = column.cells
+        if cells.is_vector and len(cells.head) > 1 and all(map(_is_lone_fraction, cells.head)):
+            return cls(column, None)
         if cells.is_vector:
             raise column.refuse(0, "is a list. Sets of labels per row are not supported: give one label for each row")
         if cells.is_numeric and sum(not is_whole(normalise(cell)) for cell in set(cells.head)) > 50:
@@ -49,7 +51,13 @@ class Values:
             if cells.is_numeric:
                 return cls(column, None)
             raise column.refuse(0, too_many_classes(count))
-        return cls(column, [key and aliases.get(key, key) for key in _keys(cells)])
+        keys = _keys(cells)
+        for name, label in aliases.items():
+            if name != label and name in keys and label in keys:
+                raise cells.refuse_column(
+                    f"holds both {label!r} and {name!r}, which --class-names would make one class"
+                )
+        return cls(column, [key and aliases.get(key, key) for key in keys])
 
     def take(self, rows: Array) -> Self:
         return replace(self, column=self.column.take(rows))
@@ -115,6 +123,11 @@ class Values:
             rounding = np.minimum(1e-6 * np.abs(self.numbers) + 1e-9, 1e-4 * np.ptp(self.numbers) + 1e-9)
             differs = np.abs(self.numbers - other.numbers) > rounding
         return int(differs.argmax()) if differs.any() else None
+
+
+def _is_lone_fraction(cell: object) -> bool:
+    """As a network with one output gives it: `[0.37]`."""
+    return bool(re.fullmatch(r"\s*\[\s*-?\d*\.\d*(e[+-]?\d+)?\s*\]\s*", str(cell)))
 
 
 def too_many_classes(count: int) -> str:

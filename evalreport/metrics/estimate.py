@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalreport.metrics.jackknife import Influence, Spread, Summary, View
+from evalreport.metrics.jackknife import Influence, Summary, Uncertainty, View
 from evalreport.metrics.metric import AnyMetric, Metric, Unsmooth
 from evalreport.metrics.quantiles import Quantiles
-from evalreport.metrics.run import Run
+from evalreport.metrics.run import LACKING, Run
 from evalreport.metrics.student import normal_quantile, t_quantile
 from evalreport.rows import Array
 
@@ -42,7 +42,7 @@ def point(metric: AnyMetric, raw: Array | float) -> Estimate:
 def estimate(metric: Metric[View], run: Run, level: float | None) -> Estimate:
     """With no level, only the value."""
     if not run.has(metric.family.needs):
-        return Estimate(None, f"there are no {metric.family.needs}".replace("confidence", "probabilities"))
+        return Estimate(None, LACKING[metric.family.needs])
     summary = metric.family.summarise(run)
     if level is None or isinstance(summary, Unsmooth):
         plain = point(metric, metric.formula(summary.whole()))
@@ -73,7 +73,7 @@ def estimate(metric: Metric[View], run: Run, level: float | None) -> Estimate:
     )
 
 
-def is_flat(spread: Spread, scale: float) -> bool:
+def is_flat(spread: Uncertainty, scale: float) -> bool:
     """No row moves the metric, beyond rounding."""
     return math.sqrt(spread.variance) <= 1e-10 * abs(scale)
 
@@ -99,7 +99,7 @@ def agresti_coull(successes: float, trials: float, level: float) -> tuple[float,
 
 
 def _interval(
-    metric: Metric[View], summary: Summary[View], run: Run, value: float, influence: Influence, spread: Spread,
+    metric: Metric[View], summary: Summary[View], run: Run, value: float, influence: Influence, spread: Uncertainty,
     level: float,
 ) -> tuple[float, float] | None:  # fmt: skip
     lowest, highest = metric.bounds

@@ -70,7 +70,7 @@ class Summary(Generic[View]):
         return Influence(np.bincount(sample.groups, effects[kinds.of_row] if kinds else effects), None, bias)
 
 
-class Spread(NamedTuple):
+class Uncertainty(NamedTuple):
     variance: float
     freedom: float  # few, when few rows carry the variance
 
@@ -86,12 +86,12 @@ class Influence:
     def __len__(self) -> int:
         return len(self.kinds.of_row if self.kinds else self.effects)
 
-    def spread(self) -> Spread:
+    def spread(self) -> Uncertainty:
         parts = chunks(len(self.effects))
         sizes = self.kinds.sizes if self.kinds else None
         return _spread([_powers(self.effects[at], None if sizes is None else sizes[at]) for at in parts], len(self))
 
-    def spread_with(self, other: Self, sign: float) -> Spread:
+    def spread_with(self, other: Self, sign: float) -> Uncertainty:
         """Of this metric plus `sign` times another, on the same rows."""
         if self.kinds and other.kinds and len(self.effects) * len(other.effects) <= len(self):
             mine, theirs, sizes = self.kinds.joint(other.kinds)
@@ -110,8 +110,8 @@ def _powers(effects: Array, sizes: Array | None = None) -> Array:
     return np.array([counted.sum(), np.einsum("i,i", counted, squares)])
 
 
-def _spread(powers: list[Array], units: int) -> Spread:
+def _spread(powers: list[Array], units: int) -> Uncertainty:
     second, fourth = np.sum(powers, axis=0)
     excess = fourth - second**2 / units
     freedom = 2 * second**2 / excess if excess > 0 else units
-    return Spread(float(second * (units - 1) / units), max(float(min(units - 1, freedom)), 2.0))
+    return Uncertainty(float(second * (units - 1) / units), max(float(min(units - 1, freedom)), 2.0))

@@ -26,7 +26,10 @@ def declare(own: OwnMetric, task: Task, labels: Array | None) -> AnyMetric:
 class Blocks(Summary[Array]):
     def __init__(self, own: OwnMetric, run: Run, labels: Array | None) -> None:
         self.own, self.sample = own, run.sample
-        self.truth = run.sample.truth if labels is None else labels[run.sample.truth]
+        is_of_positive = own.uses == "scores" and run.scores.ndim == 1  # so the truth must say which class that is
+        self.truth = (
+            run.sample.truth if labels is None else (np.arange(2) if is_of_positive else labels)[run.sample.truth]
+        )
         if own.uses == "scores":
             self.predicted = run.scores.T
         else:

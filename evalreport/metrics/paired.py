@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from evalreport.metrics.estimate import Estimate, is_flat, unseen_share
-from evalreport.metrics.jackknife import Spread
+from evalreport.metrics.jackknife import Uncertainty
 from evalreport.metrics.metric import AnyMetric
 from evalreport.metrics.student import t_p_value, t_quantile
 
+_OTHER_PREDICTION = [1, 0, 3, 2]  # for the cells TN, FP, FN and TP
 BLIND_SPOT = 0.05  # a share of the positives
 
 
@@ -43,7 +44,7 @@ def _tested(metric: AnyMetric, run: Estimate, other: Estimate, support: float, l
     assert run.influence and run.value is not None and other.value is not None
     gap = run.value - other.value
 
-    def spread_with(sign: float) -> Spread:
+    def spread_with(sign: float) -> Uncertainty:
         assert run.influence is not None
         return run.influence.spread() if other.influence is None else run.influence.spread_with(other.influence, sign)
 
@@ -68,7 +69,7 @@ def _tested(metric: AnyMetric, run: Estimate, other: Estimate, support: float, l
     return centre - reach, centre + reach, p_value
 
 
-def _p_value(distance: float, spread: Spread) -> float:
+def _p_value(distance: float, spread: Uncertainty) -> float:
     return t_p_value(distance / math.sqrt(spread.variance), spread.freedom) if spread.variance else float(not distance)
 
 
@@ -76,13 +77,13 @@ def _unseen_disagreements(run: Estimate, other: Estimate) -> float:
     """Half a row for each of the four ways in which two classifiers can disagree, so no interval has zero width."""
     if run.extra_row is None or other.extra_row is None:
         return 0.0
-    return float(np.square(run.extra_row - other.extra_row[[1, 0, 3, 2]]).sum()) / 2
+    return float(np.square(run.extra_row - other.extra_row[_OTHER_PREDICTION]).sum()) / 2
 
 
-def _widened(spread: Spread, variance: float) -> Spread:
+def _widened(spread: Uncertainty, variance: float) -> Uncertainty:
     """The added variance is known, not estimated, so it brings the quantile nearer to the normal one."""
     total = spread.variance + variance
-    return Spread(total, spread.freedom * total / spread.variance if spread.variance else math.inf)
+    return Uncertainty(total, spread.freedom * total / spread.variance if spread.variance else math.inf)
 
 
 def holm(p_values: Sequence[float | None], family: int = 0) -> list[float | None]:

@@ -13,6 +13,13 @@ from evalreport.work import lazy
 
 Need = Literal["predictions", "scores", "probabilities", "confidence"]
 
+LACKING: dict[Need, str] = {
+    "predictions": "there are no predicted labels",
+    "scores": "there are no scores",
+    "probabilities": "there are no probabilities",
+    "confidence": "there is no confidence in the predicted class",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Run:

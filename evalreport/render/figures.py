@@ -27,9 +27,10 @@ from evalreport.render.blocks import Axis, Chart, Matrix, Series, Tag
 # On the page each of these becomes the CSS variable of its name. The runs' follow Okabe and Ito's safe set.
 PALETTE = {
     "ink": "#1c2330", "muted": "#5b6575", "rule": "#e3e7ed", "paper": "#fffffe", "other": "#8792a3",
-    "c0": "#0072b2", "c1": "#d55e00", "c2": "#009e73", "c3": "#b05a93", "c4": "#b98300", "c5": "#3f9fd6",
+    "c0": "#0072b2", "c1": "#d55e00", "c2": "#009e73", "c3": "#b05a93", "c4": "#b98300", "c5": "#6b5442",
 }  # fmt: skip
 DASHES: Sequence[Sequence[float]] = ((), (7, 3), (10, 2.5, 2, 2.5), (3.5, 2.5), (14, 3), (6, 2.5, 2, 2.5, 2, 2.5))
+RIGHT, WRONG = "#546886", "#d63040"
 FONT_SIZE = 12
 _VARIABLES = {colour: f"var(--{name})" for name, colour in PALETTE.items()}
 _SETTINGS = {"svg.fonttype": "none", "path.simplify": False, "text.parse_math": False, "font.size": FONT_SIZE}
@@ -165,17 +166,22 @@ def _drawn(chart: Chart, headroom: float = 0) -> _Canvas:
     return canvas
 
 
+_ID = re.compile(r' id="(run-\d+)?[^"]*"')  # ids collide between figures; a run's becomes its class
+_INHERITED = re.compile(r'font(-family|-size)?: [^;"]*;? ?| transform="rotate\(-?0 [^"]*"')
+_SPARE_DIGITS = re.compile(r'(\.\d)\d+(?=[\s"])(?!"/>)')  # of coordinates; a style's last value is an opacity or width
+_LONE_TEXT = re.compile(r"<g>(<text[^>]*>[^<]*</text>)</g>")
+
+
 def _tidy(svg: str, colours: dict[str, str]) -> str:
-    """Without ids, which collide between figures, and without digits and styles that change nothing."""
+    """The drawing alone, at half its weight. Only tags are changed, never the text between them."""
 
     def tidy_tag(match: re.Match[str]) -> str:
-        tag = re.sub(r' id="(run-\d+)?[^"]*"', lambda id: f' class="{id[1]}"' if id[1] else "", match[0])
-        tag = re.sub(r'font-family: [^;"]*;? ?|font(-size)?: [^;"]*;? ?| transform="rotate\(-?0 [^"]*"', "", tag)
-        tag = re.sub(r"(\.\d)\d+(?=[\s\"])(?!\"/>)", r"\1", tag).replace(" \n", "")
+        tag = _ID.sub(lambda found: f' class="{found[1]}"' if found[1] else "", match[0])
+        tag = _SPARE_DIGITS.sub(r"\1", _INHERITED.sub("", tag)).replace(" \n", "")
         return re.sub(r"#[0-9a-f]{6}", lambda colour: colours.get(colour[0], colour[0]), tag)
 
     body = re.sub(r"<[^>]+>", tidy_tag, svg[svg.index("</defs>") + len("</defs>") : svg.rindex("</svg>")])
-    return re.sub(r"<g>(<text[^>]*>[^<]*</text>)</g>", r"\1", re.sub(r">\n *<", "><", body)).strip()
+    return _LONE_TEXT.sub(r"\1", re.sub(r">\n *<", "><", body)).strip()
 
 
 def inline_svg(chart: Chart) -> str:
@@ -206,21 +212,24 @@ def svg_file(chart: Chart, legend: Sequence[Tag]) -> str:
 
 
 def heatmap_file(matrix: Matrix) -> str:
-    count = len(matrix.labels)
-    width, height, left = (110, 50, 110) if count == 2 else (46, 28, 110)
-    canvas = _Canvas(left + width * count, 62 + height * count)
+    rows, columns = len(matrix.rows), len(matrix.labels)
+    width, height, left = (110, 50, 110) if rows == 2 else (46, 28, 110)
+    canvas = _Canvas(left + width * columns, 62 + height * rows)
     canvas.text(4, canvas.height - 12, f"{shortened(matrix.tag.name, 26)} {matrix.detail}", "left", "ink")
-    canvas.text(left + width * count / 2, canvas.height - 36, "Predicted")
-    canvas.text(12, height * count / 2, "Actual", rotation=90)
-    for place, (label, row) in enumerate(zip(matrix.labels, matrix.rows, strict=True)):
-        y = height * (count - 1 - place)
-        canvas.text(left + width * (place + 0.5), canvas.height - 54, shortened(label, width // 7))
+    canvas.text(left + width * columns / 2, canvas.height - 36, "Predicted")
+    canvas.text(12, height * rows / 2, "Actual", rotation=90)
+    for column, label in enumerate(matrix.labels):
+        canvas.text(left + width * (column + 0.5), canvas.height - 54, shortened(label, width // 7))
+    for place, (label, row) in enumerate(zip(matrix.labels, matrix.rows, strict=False)):
+        y = height * (rows - 1 - place)
         canvas.text(left - 8, y + height / 2 - 4, shortened(label, 12), "right")
         for column, square in enumerate(row):
-            if square.share or count == 2:
-                colour, x = PALETTE["c0" if square.is_right else "c1"], left + width * column
-                canvas.add(
-                    Rectangle((x + 1, y + 1), width - 2, height - 2, facecolor=colour, alpha=0.06 + 0.44 * square.share)
+            if square.share or rows == 2:
+                x, colour, alpha = (
+                    left + width * column,
+                    RIGHT if square.is_right else WRONG,
+                    0.06 + 0.44 * square.share,
                 )
+                canvas.add(Rectangle((x + 1, y + 1), width - 2, height - 2, facecolor=colour, alpha=alpha))
                 canvas.text(x + width / 2, y + height / 2 - 4, f"{square.mark} {square.text}".strip(), colour="ink")
     return _file(canvas)

@@ -36,7 +36,7 @@ def _scorecard(view: View) -> Table:
     # What decisions cost says more here than a second measure of ranking.
     keys = [key for key in view.main[1:] if key != "roc_auc"][:4]
     if max(len(run.name) for run in view.runs) > 14 and len(keys) > 3:
-        del keys[0]
+        del keys[1]
     for key in keys:
         table.add_column(_text(view.definitions[key].title), justify="right", max_width=10)
 

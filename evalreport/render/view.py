@@ -8,6 +8,7 @@ from evalreport.results import Baseline, Comparison, Curve, Metrics, Results, Ru
 
 COLOURS = 6
 DIAGONAL = Series([0, 1], [0, 1], mark="guide")
+ROUGH = "A † marks a rough interval, which rests on few rows."
 SIGNS = {"better": "▲", "worse": "▼", "inconclusive": "≈"}
 DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": "zero is best"}
 

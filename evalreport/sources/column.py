@@ -37,7 +37,11 @@ class Cells:
         data = self._load()
         data = pa.chunked_array([data]) if isinstance(data, pa.Array) else data
         if pa.types.is_dictionary(data.type):
-            data = data.cast(data.type.value_type)
+            if "view" in str(data.type.value_type):  # as polars writes them; Arrow cannot look values up in these
+                data = data.cast(pa.dictionary(data.type.index_type, pa.large_string()))
+            data = pa.chunked_array([chunk.dictionary_decode() for chunk in data.chunks])
+        if isinstance(data.type, pa.BaseExtensionType) and "tensor" not in data.type.extension_name:
+            data = _as_text(data)
         if pa.types.is_struct(data.type) and data.type.get_field_index("values") >= 0:
             if data.type.get_field_index("indices") >= 0 and pc.struct_field(data, "indices").null_count < len(data):
                 raise self.refuse_column("holds sparse vectors. Save them with Spark's vector_to_array")
@@ -85,8 +89,10 @@ class Cells:
     @lazy
     def numbers(self) -> Array:
         """NaN where a cell is missing. Single precision stays so."""
-        if pa.types.is_nested(self.data.type):
-            raise self.refuse(0, "is not a number")
+        if self.is_vector:
+            if len(self.vectors) > 1:
+                raise self.refuse(0, "is not a number")
+            return self.vectors[0, :]
         return self._as_numbers(self.data, self.refuse)
 
     def _as_numbers(self, data: pa.ChunkedArray, refuse: Callable[[int, str], EvalReportError]) -> Array:
@@ -133,6 +139,15 @@ class Cells:
         return self._as_numbers(
             pa.chunked_array([distinct]), lambda at, problem: self.refuse(int((codes == at).argmax()), problem)
         )
+
+
+def _as_text(data: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Types such as UUIDs and pandas' intervals, as Python shows them."""
+    cells = data.to_pylist()
+    if getattr(data.type, "closed", None):
+        opening, closing = "(["[data.type.closed in ("left", "both")], ")]"[data.type.closed in ("right", "both")]
+        cells = [cell and f"{opening}{cell['left']}, {cell['right']}{closing}" for cell in cells]
+    return pa.chunked_array([[None if cell is None else str(cell) for cell in cells]], pa.string())
 
 
 def _holds_numbers(kind: pa.DataType) -> bool:

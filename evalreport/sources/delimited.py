@@ -84,7 +84,7 @@ def read_delimited(name: str, text: str, dialect: Dialect, is_known: IsKnownName
         body = [cells for _, _, cells in head[position + 1 :]]
         if body and not any(any(cells[len(header) :]) for cells in body):
             header = header + [""] * (min(map(len, body)) - len(header))  # every row ends in a delimiter
-        mark = decimal_mark([cell for cells in body for cell in cells[:50]])
+        mark = decimal_mark([cells[:50] for cells in body], comma_is_usual=dialect.delimiter == ";")
         origin = Origin(name, is_text=True, decimal_mark=mark)
         notes = (f"Skipped {position} line{'s' * (position > 1)} above the header.",) if position else ()
         table = replace(_Body(origin, text, dialect, header, header_end).table() if body or len(header) > 1 else
@@ -193,7 +193,8 @@ class _Body:
                 )
         for column in columns:
             word = column[-1].as_py().strip()
-            if _TOTAL.fullmatch(word) and to_numpy(pc.match_substring(column, word)).sum() == 1:
+            is_label = column is columns[0] or "total" in word.lower()  # elsewhere, `mean` may well be data
+            if is_label and _TOTAL.fullmatch(word) and to_numpy(pc.match_substring(column, word)).sum() == 1:
                 raise totals_row(f"{self.origin.name}, {self._place(len(column) - 1)}", quoted(word))
 
 

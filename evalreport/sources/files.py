@@ -75,6 +75,10 @@ class Reader:
             table = read_parquet(name, parts, path, self.detached) if parts else self._table(path, name)
             digest = _digest(parts or [path])
         except FileNotFoundError:
+            if re.fullmatch("[0-9a-f]{32}", name):
+                raise EvalReportError(
+                    f"{name}: no such file or folder. For an MLflow run, write runs:/{name}."
+                ) from None
             beside = [each.name for each in path.parent.glob("*")]
             raise EvalReportError(
                 f"{name}: no such file or folder.{nearest(path.name, beside)} Check the path."

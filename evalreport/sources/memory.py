@@ -18,10 +18,13 @@ def is_table(data: object) -> bool:
 
 def read_memory(name: str, data: Any) -> Table:
     origin = Origin(name)
-    if hasattr(data, "iloc") and is_table(data):
-        if any(level is not None and level not in data.columns for level in data.index.names):
-            data = data.reset_index([level for level in data.index.names if level and level not in data.columns])
-        return from_columns(origin, data.columns, [column for _, column in data.items()])
+    if hasattr(data, "iloc"):
+        named = {level: data.index.get_level_values(at) for at, level in enumerate(data.index.names) if level}
+        columns = list(data.items()) if is_table(data) else [("value", data)]
+        columns[:0] = [(level, values) for level, values in named.items() if level not in getattr(data, "columns", ())]
+        return from_columns(origin, [name for name, _ in columns], [values for _, values in columns])
+    if hasattr(data, "get_columns"):  # polars, column by column, since Arrow lacks some of its types
+        return from_columns(origin, data.columns, data.get_columns())
     if isinstance(data, Mapping):
         return from_columns(origin, list(data), list(data.values()))
     if is_table(data) and hasattr(data, "__arrow_c_stream__"):
@@ -52,6 +55,8 @@ def from_columns(origin: Origin, names: Sequence[Any], columns: Sequence[Any]) -
 def to_arrow(values: Any) -> pa.Array | pa.ChunkedArray:
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
+    if hasattr(values, "to_arrow"):
+        return values.to_arrow()
     if isinstance(values, np.ndarray) and values.ndim == 2:
         flat = pa.array(values.ravel())
         return flat if values.shape[1] == 1 else pa.FixedSizeListArray.from_arrays(flat, values.shape[1])

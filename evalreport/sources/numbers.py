@@ -27,10 +27,16 @@ def looks_numeric(text: str) -> bool:
     return bool(_is_number(re.sub(_PADDING, "", text).replace("−", "-")))
 
 
-def decimal_mark(cells: list[str]) -> str | None:
+def decimal_mark(rows: list[list[str]], comma_is_usual: bool) -> str | None:
     """The mark that some of these cells must mean as decimal, if there is just one."""
+    cells = [cell for row in rows for cell in row]
     readings = {(bool(re.fullmatch(_WITH_POINT, cell)), bool(re.fullmatch(_WITH_COMMA, cell))) for cell in cells}
-    return {(True, False): ".", (False, True): ","}.get(((True, False) in readings, (False, True) in readings))
+    with_point, with_comma = (True, False) in readings, (False, True) in readings
+    if with_point or with_comma:
+        return None if with_point == with_comma else "." if with_point else ","
+    # 1.200 among such as 950 is a thousand and more, where commas are the custom.
+    forms = [{"." in cell for cell in column if looks_numeric(cell)} for column in zip(*rows, strict=False)]
+    return "," if comma_is_usual and {True, False} in forms else None
 
 
 def to_numpy(data: pa.ChunkedArray | pa.Array, null: float = np.nan, dtype: np.dtype | None = None) -> Array:

@@ -66,12 +66,36 @@ def fetch(
         given = {loaded.source.run_id for loaded in by_address.values()}
         runs = [run for run in _experiment_runs(mlflow, options) if run.info.run_id not in given]
         found = side_by_side(listed, runs, DOWNLOADS, "Downloading")
+        if any(found) and options.require and options.candidate is None:
+            judged = next(run for run, loaded in zip(runs[::-1], found[::-1], strict=True) if loaded)
+            _refuse_stale_candidate(mlflow, judged, options, has_predictions=lambda run: bool(listed(run)))
     if runs and not any(found):
         raise EvalReportError(
             f"No run of experiment {quoted(options.experiment)} has predictions. {_how(options.artifact)}"
         )
     skipped = [_title(run) for run, loaded in zip(runs, found, strict=True) if loaded is None]
     return Fetched(by_address, [loaded for loaded in found if loaded], skipped)
+
+
+def _refuse_stale_candidate(
+    mlflow: Session, judged: Any, options: Options, has_predictions: Callable[[Any], bool]
+) -> None:
+    """If the latest training crashed or logged nothing, a gate on the one before it would wrongly pass."""
+    query = " AND ".join(filter(None, [f"attributes.start_time > {judged.info.start_time}", options.filter]))
+    for run in mlflow.client.search_runs([judged.info.experiment_id], query):
+        status, tags = run.info.status, run.data.tags
+        is_other_work = REPORT_TAG in tags or (status == "FINISHED" and "mlflow.parentRunId" in tags)
+        if is_other_work:
+            continue
+        if status == "FINISHED":
+            state = None if has_predictions(run) else "has no predictions"
+        else:  # a run still at work on something else is no candidate
+            state = None if status == "RUNNING" and not has_predictions(run) else f"is {status}"
+        if state:
+            raise EvalReportError(
+                f"--require would judge {_title(judged)}, but the newer {_title(run)} {state}. Name the run to judge "
+                "with --candidate, or leave the newer one out with --filter."
+            )
 
 
 def _how(artifact: str | None) -> str:

@@ -40,9 +40,9 @@ def test_each_form(rule, passed):
 
 
 def test_the_message_has_both_values():
-    assert outcome("recall>=0.9", NEW)[1] == "old: recall is 0.800, and needs >= 0.9."
+    assert outcome("recall>=0.9", NEW)[1] == "For old, recall is 0.800, against a limit of 0.9."
     assert "f1 is 0.667 against 0.800 for old" in outcome("f1>reference", NEW, OLD)[1]
-    assert "0.66667, and needs >= 0.6667" in outcome("f1>=0.6667", OLD)[1]
+    assert "0.66667, against a limit of 0.6667" in outcome("f1>=0.6667", OLD)[1]
 
 
 def test_untested_and_not_comparable_fail():
@@ -54,10 +54,10 @@ def test_untested_and_not_comparable_fail():
 
 
 def test_a_slice_without_positives_is_listed_but_a_silent_one_fails():
-    table = pd.concat([NEW.assign(region="north"), from_cells(0, 0, 3, 50).assign(region="south")])
+    table = pd.concat([NEW.assign(region="north"), from_cells(0, 0, 0, 50).assign(region="south")])
     assert outcome("f1>=0.5 per region", table) == (
         True,
-        "old: holds in 1 of 1 slice. Not judged, since f1 cannot exist there: south.",
+        "For old, it holds in 1 of 1 slice. Not judged, since f1 cannot exist there: south.",
     )
     table = pd.concat([table, from_cells(0, 9, 0, 50).assign(region="west")])
     passed, message = outcome("precision>=0.5 per region", table)
@@ -88,3 +88,23 @@ def test_a_mistyped_rule_fails_before_anything_is_read(rule, says):
 
 def test_a_metric_of_another_task_is_refused():
     assert "binary data has no metric 'f1_macro'" in refusal(binary(), require="f1_macro>0.5")
+
+
+def test_a_slice_with_a_value_is_judged_even_without_positives():
+    table = pd.concat([NEW.assign(shop="a"), from_cells(0, 0, 3, 50).assign(shop="b")])
+    assert not outcome("precision>=0.5 per shop", table)[0]
+
+
+def test_a_rule_judges_each_of_many_whole_number_codes():
+    table = pd.concat([from_cells(9 * (store > 0), 1, 0, 9).assign(store=store) for store in range(60)])
+    assert "59 of 60 slices" in outcome("recall>=0.5 per store", table)[1]
+
+
+@pytest.mark.parametrize("rule", ["fpr<5", "recall>=reference-5"])
+def test_a_percentage_that_could_never_fail_is_refused(rule):
+    assert "can never fail" in refusal(OLD, NEW, require=rule)
+
+
+def test_the_message_says_when_thresholds_differ():
+    message = outcome("f1>reference", binary(), binary(), threshold={"new": 0.3})[1]
+    assert "different thresholds, 0.3 and 0.5" in message

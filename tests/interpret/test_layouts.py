@@ -156,3 +156,74 @@ def test_the_labels_other_columns_serve_as_slices_and_weights():
 )
 def test_labels_that_do_not_fit(submission, solution, says):
     assert says in refusal(write(submission), labels=write(solution, "solution.csv"))
+
+
+TRUTH, CHANCES = [0, 1] * 10, [0.1, 0.9] * 10
+
+
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        ({"y_true": TRUTH, "y_score": CHANCES, "score_1": range(20), "score": range(20)}, {}),
+        ({"y_true": TRUTH, "proba_0": CHANCES[::-1], "proba_1": CHANCES}, {"score": "proba_0"}),
+        ({"y_true": TRUTH, "proba_0": [90, 10] * 10, "proba_1": [10, 90] * 10}, {"threshold": 0.5}),
+        ({"y_true": TRUTH, "label": TRUTH, "score": [0.9, 0.8, 0.7, 0.95] * 5}, {}),
+        ({"y_true": TRUTH, "y_pred": TRUTH, "sure": [0.9, 0.8, 0.7, 0.95] * 5}, {"score": "sure"}),
+        (
+            {"y_true": TRUTH, "label": ["LABEL_0", "LABEL_1"] * 10, "score": [0.9, 0.8, 0.7, 0.95] * 5},
+            {"class_names": "0=LABEL_0,1=LABEL_1"},
+        ),
+    ],
+)
+def test_a_perfect_model_in_a_confusing_table(table, options):
+    found = values(table, **options)
+    assert (found["roc_auc"], found["accuracy"]) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "says"),
+    [
+        ({"y_true": [0, 1, 2], **{f"pred_{model}": [0, 1, 2] for model in "123"}}, {}, "--pred"),
+        ({"y_true": TRUTH, "pred_1": CHANCES, "pred_2": CHANCES}, {}, "--pred"),
+        ({"y_true": TRUTH, "label": ["NEG", "POS"] * 10, "score": [0.9, 0.8, 0.7, 0.95] * 5}, {}, "--class-names"),
+        ({"y_true": TRUTH, "y_pred": TRUTH, "new": [0.2, 0.3, 0.8, 0.7] * 5}, {"score": "new"}, "does not follow"),
+        ({"y_true": TRUTH, "logit": [-3, 3] * 10}, {"threshold": 0}, "off the scale"),
+        ({"y_true": TRUTH, "y_score": [10, 90] * 10}, {"threshold": 50, "positive": 0}, "from -90 to -10"),
+        ({"y_true": TRUTH, "y_score": CHANCES}, {"threshold": 17}, "from 0 to 1"),
+        ({"y_true": [-1, 1] * 10, "y_pred": TRUTH}, {}, "another way to write"),
+        ({"y_true": ["01", "02", "10"], "y_pred": [1, 2, 10]}, {}, "--class-names 01=1"),
+        ({"y_true": [1, 2] * 10, "y_pred": TRUTH}, {"class_names": "0=1,1=2"}, "another's name"),
+        ({"y_true": [0, 1, 2], "y_pred": [1, 0, 2]}, {"class_names": "0=1"}, "would make one class"),
+        ({"y_true": ["N/A", "N/A", *TRUTH[:8]], "y_pred": TRUTH[:10]}, {}, "word among numbers"),
+    ],
+)
+def test_a_table_with_two_readings_is_refused(table, options, says):
+    assert says in refusal(table, **options)
+
+
+ANSWERS = pd.DataFrame({"id": [3, 2, 1, 0], "y_pred": [1, 1, 0, 0]})
+SOLUTION = pd.DataFrame({"id": [0, 1, 2, 3], "y_true": [0, 0, 1, 1]})
+
+
+@pytest.mark.parametrize(
+    ("answers", "labels", "options"),
+    [
+        (ANSWERS, SOLUTION, {"group": "id"}),
+        (ANSWERS, SOLUTION.set_index("id")["y_true"], {}),
+        (ANSWERS, SOLUTION.rename(columns={"id": "customer_id"}), {}),
+        (*(each.rename(columns={"id": "file"}).iloc[:, ::-1] for each in (ANSWERS, SOLUTION)), {}),
+        (ANSWERS.assign(y_true=None), SOLUTION, {}),
+        (ANSWERS.assign(id=["3.0", "2.0", "1.0", "0.0"]), SOLUTION, {}),
+        (ANSWERS.assign(w=1, y_pred=[1, 1, 0, 1]), SOLUTION.assign(w=[0, 1, 1, 1]), {"weight": "w"}),
+        ({"model": [0, 0, 1, 1]}, SOLUTION["y_true"].to_numpy(), {}),
+    ],
+)
+def test_labels_are_joined_by_whatever_names_the_rows(answers, labels, options):
+    assert values(answers, labels=labels, **options)["accuracy"] == 1
+
+
+def test_labels_in_another_order_are_not_joined_by_row():
+    answers, labels = (
+        {"patient_id": ids, name: [1, 1, 0]} for ids, name in (([1, 1, 2], "y_pred"), ([2, 1, 1], "y_true"))
+    )
+    assert "cannot be joined by row order" in refusal(answers, labels=labels)

@@ -38,7 +38,7 @@ def test_its_interval_is_near_that_of_the_same_metric_built_in():
 
 
 def test_it_can_use_scores():
-    metrics = results(binary(), own_metrics=OwnMetric("auc", roc_auc_score, uses="scores")).runs[0].metrics
+    metrics = results(binary(), positive=0, own_metrics=OwnMetric("auc", roc_auc_score, uses="scores")).runs[0].metrics
     assert metrics["auc"].value == pytest.approx(metrics["roc_auc"].value)
 
 

@@ -132,7 +132,7 @@ def test_sorting_hiding_reading_and_links(fraud):
 
 def test_it_reads_with_scripts_off(visit):
     page = visit(made("fraud")[1], java_script_enabled=False)
-    expect(page.locator("h1")).to_have_text("v3_boosted is best, by more than noise")
+    expect(page.locator("h1")).to_have_text("v3_boosted is best, by more than noise; it fails the gate")
     expect(page.locator(".track table").first).to_be_visible()
     expect(page.locator(".track input").first).to_be_hidden()
 

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+import uuid
 from pathlib import Path
 
 import numpy as np
@@ -115,6 +116,7 @@ def test_numbers_as_people_write_them(text):
         ("a.csv", 'y_true,y_pred,note / 1,1,"open / 0,0,x / 1,0,y', "line 2: a quote opens"),
         ("a.csv", 'y_true,y_pred / "1,200","1,300" / "2,100","2,500" / 3,4', "decimal or a thousands mark"),
         ("a.csv", "y_true;y_score / 1;0,5 / 0;0.2 / 0;0,1", "line 3: '0.2' in column 'y_score' has another decimal"),
+        ("a.csv", "y_true;y_pred / 1.200;1.100 / 950;980 / 800;1.020", "decimal or a thousands mark"),
         ("a.csv", "y_true,y_pred,y_pred / 1,1,0", "several columns named 'y_pred'"),
         ("a.csv", "y_true,y_pred\ncafé,thé".encode("cp1252"), "--encoding"),
         ("a.csv.gz", gzip.compress(b"y_true,y_pred\n1,1\n" * 99)[:30], "cannot be read"),
@@ -173,3 +175,14 @@ def test_a_missing_file_gets_the_nearest_name():
     assert refusal("prediction.csv").startswith(
         "prediction.csv: no such file or folder. Did you mean 'predictions.csv'?"
     )
+
+
+def test_less_usual_column_types():
+    table = binary(40).assign(band=pd.cut(range(40), [-1, 19, 39]), id=[uuid.UUID(int=row) for row in range(40)])
+    assert list(results(table, slice="band").runs[0].slices["band"]) == ["(-1, 19]", "(19, 39]"]
+    assert values({"y_true": table["band"], "y_pred": table["band"]})["accuracy"] == 1
+    assert values({"y_true": [1.5, 2.5, 4], "y_pred": [[1.0], [3.0], [4.5]]})["mae"] == 0.5
+
+    frame = pl.DataFrame({"y_true": list("abab"), "y_pred": list("abbb")}).cast(pl.Categorical)
+    frame.write_ipc("a.feather")
+    assert values("a.feather")["accuracy"] == values(frame.with_columns(big=pl.lit(1, pl.Int128)))["accuracy"] == 0.75

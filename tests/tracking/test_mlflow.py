@@ -304,3 +304,12 @@ def test_a_server_that_dies_midway(tmp_path, connect, command, monkeypatch):
 )
 def test_secret_looking_parameters_are_masked(name, value, shown):
     assert safe_parameter(name, value) == shown
+
+
+@pytest.mark.parametrize(("status", "table"), [("FAILED", binary()), ("RUNNING", binary()), ("FINISHED", None)])
+def test_the_gate_does_not_fall_back_on_an_older_run(database, connect, status, table):
+    experiment = connect(database)
+    logged("old", binary())
+    mlflow.MlflowClient().update_run(logged("new", table), status)
+    assert "but the newer run new" in refusal(experiment=experiment, require="f1>0.1")
+    assert evalreport.evaluate(experiment=experiment, require="f1>0.1", candidate="old").passed

@@ -13,7 +13,7 @@ def _chart(view: View) -> Chart:
             ends = [end for each in bins for end in (each.low, each.high)]
             bars = Series([at for at in x for _ in "ab"], ends, tag, "bars")
             series += [bars, Series(x, y, tag), Series(x, y, tag, "points")]
-    is_binary = view.results.positive_label is not None
+    is_binary = view.results.is_binary
     said = Axis("Probability" if is_binary else "Confidence")
     seen = Axis("Share that is positive" if is_binary else "Share that is right")
     return Chart("calibration", "Observed against predicted", view.summary_of("ece"), said, seen, series)

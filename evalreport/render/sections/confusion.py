@@ -33,12 +33,20 @@ CLASS_TITLES = {
 
 
 def squares(counts: Sequence[Sequence[Count]], kept: Sequence[int], is_binary: bool) -> list[list[Square]]:
-    def square(truth: int, predicted: int) -> Square:
-        value, total = counts[truth][predicted], sum(counts[truth])
-        share, mark = value / total if total else 0.0, MARKS[truth][predicted] if is_binary else ""
-        return Square(count(value), percent(share), share, truth == predicted, mark)
+    """If classes are left out, a last column holds the rows that went to them."""
 
-    return [[square(truth, predicted) for predicted in kept] for truth in kept]
+    def row(truth: int) -> list[Square]:
+        values, total = [counts[truth][predicted] for predicted in kept], sum(counts[truth])
+        if len(kept) < len(counts):
+            values.append(sum(value for predicted, value in enumerate(counts[truth]) if predicted not in kept))
+        shares = [value / total if total else 0.0 for value in values]
+        marks = MARKS[truth] if is_binary else [""] * len(values)
+        return [
+            Square(count(value), percent(share, least_decimals=1), share, place == kept.index(truth), mark)
+            for place, (value, share, mark) in enumerate(zip(values, shares, marks, strict=True))
+        ]
+
+    return [row(truth) for truth in kept]
 
 
 def _matrices(view: View, runs: Sequence[Run]) -> list[Block]:
@@ -52,14 +60,14 @@ def _matrices(view: View, runs: Sequence[Run]) -> list[Block]:
         Matrix(
             view.tag(run),
             "" if run.threshold is None else f"at threshold {run.threshold}",
-            [labels[position] for position in kept],
-            squares(confusion.counts, kept, is_binary=view.results.positive_label is not None),
+            [labels[position] for position in kept] + (["other"] if len(kept) < len(labels) else []),
+            squares(confusion.counts, kept, is_binary=view.results.is_binary),
         )
         for run, confusion in confusions
     ]
     if len(kept) == len(labels):
         return [Matrices(matrices)]
-    which = f"those that {runs[0].name} confuses most"
+    which = f"those that {runs[0].name} confuses most, which favours the other runs"
     return [Matrices(matrices), Text(f"Shown are {len(kept)} of {len(labels):,} classes: {which}.")]
 
 
@@ -83,7 +91,7 @@ def _mixups(view: View, runs: Sequence[Run]) -> list[Block]:
 
     rows = [row(run, each) for run in runs for each in run.mixups[: max(10 // len(runs), 2)]]
     headings = [*words("Run", "Actual", "Predicted"), Heading("Rows"), Heading("Share of the class")]
-    return [Table("Most confused pairs", headings, rows)] if rows and view.results.positive_label is None else []
+    return [Table("Most confused pairs", headings, rows)] if rows and not view.results.is_binary else []
 
 
 def section(view: View) -> Section:

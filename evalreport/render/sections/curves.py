@@ -85,7 +85,7 @@ _CHARTS = {"binary": _binary, "multiclass": _multiclass, "regression": _regressi
 _GUIDES = {
     "binary": "The higher a curve stays above the dotted line of guessing, the better; a dot marks a run's own labels.",
     "multiclass": "The leader's {shown} hardest of {classes:,} classes, each against the rest; dotted is guessing.",
-    "regression": "The nearer the dotted line, the better; the dots are a sample of at most 300 rows.",
+    "regression": "The nearer the dotted line, the better; of many rows, the dots show a sample.",
 }
 
 

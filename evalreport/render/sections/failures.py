@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from evalreport.formatting import ABSENT, count, in_sentence, number, series
-from evalreport.render.blocks import Block, Cell, Folded, Heading, Row, Section, Table, words
-from evalreport.render.view import View
+from evalreport.render.blocks import Block, Cell, Folded, Heading, Row, Section, Table, Text, words
+from evalreport.render.view import ROUGH, View
 from evalreport.results import Changes, Mistake, Part, Run, find
 
 
@@ -54,7 +54,8 @@ class _Breakdown:
     def _row(self, name: str, by_run: Mapping[str, Part], cells: list[Cell]) -> Row:
         weak, warning = [run for run, part in by_run.items() if part.weak], ""
         if weak:
-            warning = f"⚠ weak {in_sentence(self.view.definitions[next(iter(by_run[weak[0]].weak))])}"
+            keys = dict.fromkeys(next(iter(by_run[run].weak)) for run in weak)
+            warning = f"⚠ weak {series([in_sentence(self.view.definitions[key]) for key in keys], joint='or')}"
             if len(by_run) > 1:
                 warning += ": all runs" if len(weak) == len(by_run) else f": {series(weak, 2)}"
         rows = next(iter(by_run.values())).rows
@@ -86,13 +87,20 @@ def _folds(view: View) -> list[Block]:
 
 def _changes(view: View) -> list[Block]:
     def cells(each: Changes) -> list[Cell]:
-        net = f"{each.mended - each.broken:+,}".replace("-", "−")
-        return [Cell(count(each.mended)), Cell(count(each.broken)), Cell(net)]
+        counts = [each.mended, each.broken]
+        if each.positives_mended is not None and each.positives_broken is not None:
+            positives = [each.positives_mended, each.positives_broken]
+            counts = [*positives, each.mended - positives[0], each.broken - positives[1]]
+        return [Cell(count(rows)) for rows in counts]
 
+    titles = {
+        "binary": ("Misses mended", "New misses", "False alarms mended", "New false alarms"),
+        "multiclass": ("Mends", "Breaks"),
+        "regression": ("Is nearer on", "Is farther on"),
+    }[view.results.task]
     rows = [view.row(run, *cells(run.changes)) for run in view.runs if run.changes]
-    titles = ("Mends", "Breaks") if view.results.class_rows else ("Is nearer on", "Is farther on")
-    headings = [*words("Run"), *map(Heading, titles), Heading("Net")]
-    return [Table(f"Rows that change against {view.results.reference}", headings, rows)] if rows else []
+    caption = f"Rows that change against {view.results.reference}"
+    return [Table(caption, [*words("Run"), *map(Heading, titles)], rows)] if rows else []
 
 
 def _mistakes(view: View, run: Run) -> Folded:
@@ -106,7 +114,7 @@ def _mistakes(view: View, run: Run) -> Folded:
 
     headings = [*words("Row"), Heading("Actual", numeric=is_measured), Heading("Predicted", numeric=is_measured)]
     if has_score:
-        of_classes = "Confidence" if view.results.positive_label is None else "Score"
+        of_classes = "Score" if view.results.is_binary else "Confidence"
         headings.append(Heading("Error" if is_measured else of_classes))
     headings += words(*run.mistakes[0].shown)
     caption = f"{'Worst' if has_score else 'First'} errors of {run.name}"
@@ -115,6 +123,10 @@ def _mistakes(view: View, run: Run) -> Folded:
 
 def section(view: View) -> Section:
     blocks = [block for column in view.plotted[0].slices for block in _slices(view, column)]
-    blocks += [*_folds(view), *_changes(view), *(_mistakes(view, run) for run in view.featured if run.mistakes)]
+    blocks += _folds(view)
+    parts = [part for run in view.plotted for each in (*run.slices.values(), run.folds) for part in each.values()]
+    if any(part.metrics[key].rough for part in parts for key in view.main):
+        blocks.append(Text(ROUGH))
+    blocks += [*_changes(view), *(_mistakes(view, run) for run in view.featured if run.mistakes)]
     guide = "A good average can hide a bad corner, so these are the rows to look at before shipping."
     return Section("failures", "Where it fails", guide, blocks and [*blocks, *view.left_out(view.featured)])

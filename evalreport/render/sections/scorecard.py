@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from evalreport.formatting import p_value, series
 from evalreport.render.blocks import Block, Bullets, Cell, Folded, Heading, Row, Section, Table, Text, words
-from evalreport.render.view import SIGNS, View
+from evalreport.render.view import ROUGH, SIGNS, View
 from evalreport.results import Comparison, Run
 
 MOST_COLUMNS = 6
+_FITTED_ON = {"training labels": "training labels", "evaluated truth": "truth of these test rows"}
 
 
 def _column(view: View, runs: Sequence[Run], key: str) -> list[Cell]:
@@ -41,12 +42,12 @@ def key_to_signs(view: View) -> str:
 def _remarks(view: View) -> list[Block]:
     sentences = [
         key_to_signs(view),
-        f"The dummies below the runs are fitted on the {view.results.baselines_fitted_on}.",
+        f"The dummies below the runs learn only from the {_FITTED_ON[view.results.baselines_fitted_on]}.",
     ]
     if sentences[0]:
         sentences[0] += " The runs are compared row by row, so a lead can be clear even where intervals overlap."
     if any(value.rough for run in view.runs for value in run.metrics.values()):
-        sentences.append("A † marks a rough interval, from fewer than 25 rows.")
+        sentences.append(ROUGH)
     lacking: dict[tuple[str, str | None], list[str]] = {}
     for run in view.runs:
         for key in view.main:
@@ -77,14 +78,19 @@ def _tests(view: View) -> list[Block]:
     families = {
         "Each run against the reference": results.comparisons,
         "Each run against the best dummy": results.baseline_comparisons,
-        "The leader against the rest": results.leader_comparisons if len(results.ranking) > 2 else [],
+        "The leader against the rest": [
+            test for test in results.leader_comparisons if results.reference not in (test.run, test.reference)
+        ],
     }
     tables = [
         Table(caption, headings, rows)
         for caption, tests in families.items()
         if (rows := [_test_row(view, test) for test in tests if test.metric == view.primary])
     ]
-    note = Text("Tests are paired on the same rows. Each p is adjusted for the others in its table; intervals are not.")
+    note = Text(
+        "Tests are paired on the same rows. Each p is adjusted for the others in its table, and the leader's for every "
+        "pair of runs, since it was picked after looking. The intervals are not adjusted."
+    )
     title = f"The tests behind the verdict: {view.definitions[view.primary].title}"
     return [Folded(title, [*tables, note])] if tables else []
 

@@ -12,7 +12,8 @@ from evalreport.results import Cut, OperatingPoint, Run, Thresholds
 GUIDE = "Rows that score the threshold or more are called positive; raising it trades recall for precision."
 CROSS_FITTING = (
     "A threshold tuned on the test rows flatters itself, so this table shows what to expect on new rows: each fifth of "
-    "the rows is judged at the threshold chosen on the others. The figures below it are for the test rows as they are."
+    "the rows is judged at the threshold chosen on the others. The plots and slider below are for these rows; "
+    "a dot marks the threshold recommended first."
 )
 GOALS = {
     "f1": "best F1",
@@ -44,9 +45,13 @@ def _point_row(view: View, run: Run, point: OperatingPoint, keys: Sequence[str])
 def _chart(view: View, key: str, kind: str, runs: Sequence[Run]) -> Chart:
     def through(cuts: Sequence[Cut | None]) -> tuple[list[float], list[float]]:
         known = {cut.threshold: value for cut in cuts if cut and (value := cut.metrics[key]) is not None}
+        known = {at: value for at, value in known.items() if value <= ceiling or not ceiling}
         return list(known), list(known.values())
 
     series = []
+    # Flagging every row can cost so much that the useful range would be a flat line.
+    costs = [[cut.metrics["cost"] or 0.0 for cut in run.thresholds.cuts] for run in runs if run.thresholds]
+    ceiling = 3 * max(map(min, costs), default=0.0) if key == "cost" else 0.0
     for run in reversed(runs):
         if run.thresholds:
             series.append(Series(*through(run.thresholds.cuts), view.tag(run)))
@@ -75,7 +80,7 @@ def section(view: View) -> blocks.Section:
     swept = [(run, run.thresholds) for run in view.runs if run.thresholds]
     if not swept:
         return blocks.Section("threshold", "Threshold", GUIDE, [])
-    keys = ["precision", "recall", "f1", *(key for key in ("fbeta", "cost") if key in view.main)]
+    keys = [*(key for key in ("cost", "fbeta") if key in view.main), "precision", "recall", "f1"]
     headings = [*words("Run", "Goal"), Heading("Threshold"), *(view.heading(key, with_direction=False) for key in keys)]
     rows = [_point_row(view, run, point, keys) for run, thresholds in swept for point in thresholds.points]
     found: list[Block] = [

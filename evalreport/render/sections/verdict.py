@@ -34,7 +34,9 @@ def facts(results: Results) -> list[Fact]:
     if point and point.tuned and point.cross_fitted:
         expected = {key: point.cross_fitted[key].value for key in ("precision", "recall")}
         detail = ", ".join(f"{key} {percent(value)}" for key, value in expected.items() if value is not None)
-        found.append(Fact(f"Threshold for {goal_of(point)}", str(point.tuned.threshold), detail))
+        title = f"Threshold for {goal_of(point)}"
+        whose = f"{shortened(results.leader.name, 24)}: " if len(results.runs) > 1 else ""
+        found.append(Fact(title, str(point.tuned.threshold), f"{whose}expect {detail} on new rows"))
     return found
 
 
@@ -42,10 +44,14 @@ def findings_fact(results: Results) -> Fact:
     """So that the first screen says whether anything is wrong with the run that leads."""
     serious = [each for each in results.findings if each.severity != "note"]
     if not serious:
-        return Fact("Warnings", "None")
+        return Fact("Findings", "No warnings")
+    critical, warning = ({each.code for each in serious if each.severity == kind} for kind in ("critical", "warning"))
+    counts = [f"{len(critical)} critical"] if critical else []
+    counts += [counted(len(warning), "warning")] if warning else []
     of_leader = {each.code for each in serious if each.run in (None, results.leader.name)}
-    detail = f"{len(of_leader) or 'none'} for {shortened(results.leader.name, 24)}" if len(results.runs) > 1 else ""
-    return Fact("Warnings", count(len({each.code for each in serious})), detail)
+    verb = "concern" if len(of_leader) > 1 else "concerns"
+    detail = f"{len(of_leader) or 'none'} {verb} {shortened(results.leader.name, 24)}" if len(results.runs) > 1 else ""
+    return Fact("Findings", ", ".join(counts), detail)
 
 
 def _dotted_runs(view: View, scored: list[Run]) -> list[Run]:

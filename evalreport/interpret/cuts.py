@@ -1,0 +1,63 @@
+"""From a two-class score to labels: by the default cut, or by the user's threshold."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evalreport.errors import EvalReportError, quoted
+from evalreport.interpret.entries import Entry
+from evalreport.rows import Array, Prediction
+from evalreport.sources.column import Column
+
+
+@dataclass(frozen=True)
+class Reading:
+    prediction: Prediction
+    notes: tuple[str, ...] = ()
+    is_rescaled: bool = False  # the scores are not in their column's units
+    guessed_owner_of: Column | None = None  # a score that nothing but the default ties to the positive class
+
+
+def refuse_other_scale(entry: Entry, reading: Reading, threshold: float) -> None:
+    """A threshold meant for other units would call every row positive, or none."""
+    scores = reading.prediction.scores
+    assert scores is not None
+    if reading.prediction.is_probability:
+        scale, fits = "probability, from 0 to 1", 0 <= threshold <= 1.01 and (threshold > 0 or not reading.is_rescaled)
+        fits = fits or (not scores.min() and -0.01 <= threshold <= 0)
+    else:
+        low, high = float(scores.min()), float(scores.max())
+        scale, slack = f"score, from {low:.4g} to {high:.4g}", (max(-low, high) or 1) / 50
+        fits = not reading.is_rescaled or low - slack <= threshold <= high + slack
+    if not fits:
+        raise EvalReportError(
+            f"{entry.table.origin.name}: --threshold {threshold:g} is off the scale that it cuts: the positive class's "
+            f"{scale}."
+        )
+
+
+def refuse_foreign_labels(entry: Entry, labels: Array, scores: Array) -> None:
+    """The usual prediction column may be another model's than a score that was named."""
+    ones, zeros = scores[labels == 1], scores[labels == 0]
+    if entry.predicted and len(ones) and len(zeros):
+        low, high = sorted((ones, zeros), key=np.mean)
+        if np.quantile(low, 0.9) > np.quantile(high, 0.1):
+            raise entry.predicted.column.cells.refuse_column(
+                f"does not follow from {quoted(entry.score_columns[0].name)}. If both are one model's, name it with "
+                "--pred; if not, cut the score with --threshold"
+            )
+
+
+def with_labels(reading: Reading, threshold: float | None) -> Reading:
+    prediction = reading.prediction
+    scores = prediction.scores
+    assert scores is not None
+    if threshold is None and prediction.values is not None:
+        return reading
+    if threshold is None and not prediction.is_probability and not scores.min() < 0 < scores.max():
+        note = "The scores have no natural threshold, so they are only ranked; --threshold gives labels."
+        return replace(reading, notes=(*reading.notes, note))
+    cut = threshold if threshold is not None else 0.5 if prediction.is_probability else 0.0
+    labelled = replace(prediction, values=(scores >= cut).view(np.int8), threshold=cut)
+    note = f"A row is called positive from a {'probability' if prediction.is_probability else 'score'} of {cut} up."
+    return replace(reading, prediction=labelled, notes=(*reading.notes, note))
