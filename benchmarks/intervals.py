@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtri
 from sklearn import metrics
 
 import evalreport
@@ -70,7 +71,7 @@ class Binary(Setting):
 
     def true_values(self):
         truth = np.arange(POPULATION) % 2
-        table = self.predict(truth, np.random.default_rng(0).normal(size=POPULATION), self.gap)
+        table = self.predict(truth, ndtri((np.arange(POPULATION) + 0.5) / POPULATION), self.gap)  # an even grid
         weight = np.where(truth, self.prevalence, 1 - self.prevalence)
         of_labels = {
             "precision": metrics.precision_score,

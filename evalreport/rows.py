@@ -51,6 +51,11 @@ class Sample:
         return len(self) if self.groups is None else int(self.groups.max()) + 1
 
     @lazy
+    def group_size(self) -> float:
+        """Of the group that a typical row is in."""
+        return 1.0 if self.groups is None else float(np.square(np.bincount(self.groups)).sum() / len(self))
+
+    @lazy
     def class_rows(self) -> Array:
         return np.bincount(self.truth, minlength=self.class_count)
 

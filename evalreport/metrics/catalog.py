@@ -142,7 +142,7 @@ CATALOG: tuple[AnyMetric, ...] = (
     Metric("average_precision", "Average precision",
            "Precision averaged over all levels of recall. Guessing scores the share of positives.",
            BINARY, RANKS, lambda area: area("average_precision"),
-           undefined=NO_POSITIVES, main=True, allows_for_unseen=True),
+           undefined=NO_POSITIVES, main=True, allows_for_unseen=True, optimistic=True),
     Metric("roc_auc", "ROC AUC", "The chance that a positive row outranks a negative one. Guessing scores 0.5.",
            BINARY, RANKS, lambda area: area("roc_auc"),
            undefined=ONE_CLASS, main=True, allows_for_unseen=True, hides_blind_spots=True),

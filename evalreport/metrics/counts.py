@@ -178,6 +178,25 @@ class Confusion(Summary[Counts]):
         after = Totals(before.hits - lost, before.misses + lost, before.false_alarms)
         return Counts(after, self.counts.stakes, (each, before))
 
+    def without_group_parts(self) -> Counts | None:
+        return None if self.sample.groups is None else self._without_group_parts
+
+    @lazy
+    def _without_group_parts(self) -> Counts:
+        sample, each = self.sample, self.counts.classes
+        assert sample.groups is not None
+        of_group = sample.groups * np.int64(sample.class_count)
+        parts, part_of = np.unique([of_group + sample.truth, of_group + self.labels], return_inverse=True)
+        as_truth, as_prediction = part_of.reshape(2, -1)
+        hit, label = sample.truth == self.labels, parts[None] % sample.class_count
+        before = Totals(each.hits[label], each.misses[label], each.false_alarms[label])
+        after = Totals(
+            before.hits - np.bincount(as_truth, sample.weighted(hit), len(parts)),
+            before.misses - np.bincount(as_truth, sample.weighted(~hit), len(parts)),
+            before.false_alarms - np.bincount(as_prediction, sample.weighted(~hit), len(parts)),
+        )
+        return Counts(after, self.counts.stakes, (each, before))
+
     def with_extra_row(self) -> Counts | None:
         return self._with_extra_row if self.sample.class_count == 2 else None
 

@@ -57,6 +57,9 @@ def estimate(metric: Metric[View], run: Run, level: float | None) -> Estimate:
     if support < FEWEST:
         return Estimate(value, "no interval: it rests on fewer than two rows", support=support)
     influence = summary.influence(np.subtract(value, left_out, out=left_out), run.sample)
+    if metric.biased and (parts := summary.without_group_parts()) is not None:
+        # An average is a sum over classes, so a group's effect is the sum of its parts' effects.
+        influence = replace(influence, bias=float((metric.formula(parts) - value).sum()) * (1 - 1 / run.sample.units))
     spread = influence.spread()
     if not math.isfinite(spread.variance):
         return Estimate(value, "no interval: one row decides it", support=support)
@@ -118,6 +121,8 @@ def _interval(
         centre = corrected if metric.biased and lowest < corrected < highest else value
         reach = t_quantile(level, spread.freedom) * math.sqrt(spread.variance)
         low, high = _around(centre, reach, metric.bounds)
+        if metric.optimistic and corrected < value:
+            low = _around(corrected, reach, metric.bounds)[0] if corrected > lowest else lowest
         if metric.heavy_tailed:
             # Cornish and Fisher's correction for skewness, which is at most √(2/freedom), on the side of large errors.
             wider = _around(centre, reach * (1 + 1 / math.sqrt(spread.freedom)), metric.bounds)

@@ -57,6 +57,10 @@ class Summary(Generic[View]):
         """With one more row in each cell of a two-class confusion matrix."""
         return None
 
+    def without_group_parts(self) -> View | None:
+        """Without each group's part in each class in turn, if rows come in groups."""
+        return None
+
     def influence(self, effects: Array, sample: Sample) -> "Influence":
         """Centre the value minus each leave-one-out value, in place, and sum it within groups."""
         kinds = self.kinds()
@@ -67,7 +71,9 @@ class Summary(Generic[View]):
         bias = -mean * (len(sample) - 1)
         if sample.groups is None:
             return Influence(effects, kinds, bias)
-        return Influence(np.bincount(sample.groups, effects[kinds.of_row] if kinds else effects), None, bias)
+        # Roughly: bias comes from how much the classes' sizes vary, and rows in groups vary that much more.
+        of_groups = np.bincount(sample.groups, effects[kinds.of_row] if kinds else effects)
+        return Influence(of_groups, None, bias * sample.group_size)
 
 
 class Uncertainty(NamedTuple):

@@ -52,6 +52,8 @@ class Metric(Generic[View]):
     allows_for_unseen: bool = False
     # An average over many small classes is biased; the interval is centred on the corrected value.
     biased: bool = False
+    # For weak models and few positives it reads too high; the low end is that of the corrected value.
+    optimistic: bool = False
     # Large errors dominate this mean, and a sample usually holds too few of them.
     heavy_tailed: bool = False
     # One model may rank a few positives last, and a small sample shows none of them; differences allow for that.
