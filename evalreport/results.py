@@ -63,6 +63,7 @@ class Part(Record, frozen=True):
     comparisons: list[Comparison] = []
     weak: dict[str, float] = {}
     impossible: list[str] = []
+    positives: int | None = None
 
 
 class Spread(Record, frozen=True):

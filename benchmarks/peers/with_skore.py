@@ -15,24 +15,24 @@ task, folder, paths = sys.argv[1], Path(sys.argv[2]), sys.argv[3:]
 
 
 class StoredRegressor(RegressorMixin, BaseEstimator):
-    def fit(self, features, truth):
+    def fit(self, X, y):
         self.is_fitted_ = True
         return self
 
-    def predict(self, features):
-        return np.asarray(features)[:, 0]
+    def predict(self, X):
+        return np.asarray(X)[:, 0]
 
 
 class StoredClassifier(ClassifierMixin, BaseEstimator):
-    def fit(self, features, truth):
-        self.classes_ = np.sort(truth.unique())
+    def fit(self, X, y):
+        self.classes_ = np.sort(y.unique())
         return self
 
-    def predict(self, features):
-        return np.asarray(features)[:, 0].astype(int)
+    def predict(self, X):
+        return np.asarray(X)[:, 0].astype(int)
 
-    def predict_proba(self, features):
-        return np.asarray(features)[:, 1:]
+    def predict_proba(self, X):
+        return np.asarray(X)[:, 1:]
 
 
 def report_on(path):

@@ -58,17 +58,13 @@ class Slicer:
         for scored in self.runs:
             run = scored.run.on(sample, rows)
             found = estimates[scored.name] = self.scorer.estimates(run, with_interval=with_interval)
-            overall = {key: scored.estimates[key].value for key in self.watched}
-            weak = {
-                key: value
-                for key, value in overall.items()
-                if value is not None and self._is_weak(key, run, found[key].value, value)
-            }
+            overall = {key: value for key in self.watched if (value := scored.estimates[key].value) is not None}
             parts[scored.name] = Part(
                 len(rows),
                 as_metrics(found),
-                weak=weak,
+                weak={key: value for key, value in overall.items() if self._is_weak(key, run, found[key].value, value)},
                 impossible=[key for key in impossible if found[key].value is None],
+                positives=int(sample.class_rows[1]) if sample.class_count == 2 else None,
             )
         reference = estimates.pop(self.reference, None)
         tests = {

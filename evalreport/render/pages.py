@@ -23,6 +23,16 @@ if TYPE_CHECKING:
 
 COMMENT_LIMIT = 60_000  # GitHub takes 65,536 characters
 
+_MARKUP = re.compile(
+    r"""[\\`*\[\]|~$&\#@]
+    | <(?![\d= ])                       # a tag
+    | (?<![^\W_])_ | _(?![^\W_])        # emphasis, which does not start inside a word
+    | :(?=//|\w+:) | (?<=www)\.         # a link, or an emoji
+    | ^> | ^[-+=](?=[-+= ]|$)           # a quote, a list or a rule
+    """,
+    re.VERBOSE,
+)
+
 
 def _render(name: str, view: View, templates: str | None, escape: Callable[[Any], Any], **context: Any) -> str:
     """A team's template of the same name wins, and can extend ours as `evalreport/NAME`."""
@@ -115,9 +125,7 @@ def markdown_text(value: object) -> object:
     if isinstance(value, Markup) or not isinstance(value, str):
         return value
     text = " ".join(printable(value).split())
-    text = re.sub(
-        r"([\\`*\[\]<>|~$&#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.|^[-+=](?=[-+= ]|$))", r"\\\1", text
-    )
+    text = _MARKUP.sub(r"\\\g<0>", text)
     return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text)
 
 

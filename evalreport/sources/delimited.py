@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from evalreport.errors import EvalReportError, quoted
+from evalreport.formatting import counted
 from evalreport.rows import Array
 from evalreport.sources.column import Origin
 from evalreport.sources.numbers import decimal_mark, to_numpy
@@ -58,8 +60,11 @@ def _without_space_before_quotes(text: str, delimiters: str) -> str:
 
 
 def sniff(text: str, is_known: IsKnownName) -> Dialect:
-    if sum(map(is_known, text[:5_000].partition("\n")[0].split(","))) > 1 and "\\" not in text[:50_000]:
-        return Dialect()  # a plain header settles it, and the sniffer takes 0.2 s to import
+    first_line = text[:5_000].partition("\n")[0]
+    # A plain header settles it, and the sniffer takes 0.2 s to import. Spaces separate only on such evidence.
+    delimiter = "," if set(text[:5_000]) & set(_DELIMITERS) else " "
+    if sum(map(is_known, first_line.split(delimiter))) > 1 and "\\" not in text[:50_000]:
+        return Dialect(delimiter)
     import clevercsv
 
     lines = [line for line in text[:50_000].split("\n")[:_HEAD_LINES] if line.strip()]
@@ -74,34 +79,40 @@ def sniff(text: str, is_known: IsKnownName) -> Dialect:
 
 
 def read_delimited(name: str, text: str, dialect: Dialect, is_known: IsKnownName) -> Table:
-    text = _without_space_before_quotes(text, dialect.delimiter)
     try:
-        head = [record for record in islice(dialect.records(text), _HEAD_LINES) if any(record[2])]
-        if not head:
-            raise EvalReportError(f"{name} is empty. Write the predictions to it, one row for each case.")
-        position = header_position([cells for _, _, cells in head], is_known)
-        _, header_end, header = head[position]
-        body = [cells for _, _, cells in head[position + 1 :]]
-        if body and not any(any(cells[len(header) :]) for cells in body):
-            header = header + [""] * (min(map(len, body)) - len(header))  # every row ends in a delimiter
-        mark = decimal_mark([cells[:50] for cells in body], comma_is_usual=dialect.delimiter == ";")
-        origin = Origin(name, is_text=True, decimal_mark=mark)
-        notes = (f"Skipped {position} line{'s' * (position > 1)} above the header.",) if position else ()
-        table = replace(_Body(origin, text, dialect, header, header_end).table() if body or len(header) > 1 else
-                        Table(origin, [], 0), notes=notes)  # fmt: skip
+        return _table(name, _without_space_before_quotes(text, dialect.delimiter), dialect, is_known)
     except _BrokenQuoteError as line:
         raise EvalReportError(f"{name}, line {line}: a quote opens and is not closed properly. Mend it.") from None
-    if len(header) > 1:
-        return table
-    return replace(table, headerless=_Body(origin, text, dialect, ["value"], head[position][0] - 1).table)
 
 
-def header_position(rows: list[list[str]], is_known: IsKnownName) -> int:
+def _table(name: str, text: str, dialect: Dialect, is_known: IsKnownName) -> Table:
+    head = [record for record in islice(dialect.records(text), _HEAD_LINES) if any(record[2])]
+    if not head:
+        raise EvalReportError(f"{name} is empty. Write the predictions to it, one row for each case.")
+    position = _header_position([cells for _, _, cells in head], is_known)
+    header_start, header_end, header = head[position]
+    body = [cells for _, _, cells in head[position + 1 :]]
+    if body and not any(any(cells[len(header) :]) for cells in body):
+        header = header + [""] * (min(map(len, body)) - len(header))  # every row ends in a delimiter
+    mark = decimal_mark([cells[:50] for cells in body], comma_is_usual=dialect.delimiter == ";")
+    origin = Origin(name, is_text=True, decimal_mark=mark)
+
+    is_list = len(header) == 1
+    table = Table(origin, [], 0) if is_list and not body else _Body(origin, text, dialect, header, header_end).table()
+    return replace(
+        table,
+        notes=(f"Skipped {counted(position, 'line')} above the header.",) if position else (),
+        headerless=_Body(origin, text, dialect, ["value"], header_start - 1).table if is_list else None,
+    )
+
+
+def _header_position(rows: list[list[str]], is_known: IsKnownName) -> int:
     """The row with the most known column names; or else the first that is more than a title."""
     filled = [sum(map(bool, cells)) for cells in rows]
     candidates = [index for index, count in enumerate(filled) if count >= min(2, max(filled))]
-    known = {index: len({cell for cell in rows[index][:100] if is_known(cell)}) for index in candidates}
-    return max(candidates, key=known.__getitem__)
+    # A word that recurs is a label, even if it is `target`.
+    seen = Counter(cell for index in candidates for cell in set(rows[index][:100]))
+    return max(candidates, key=lambda index: sum(seen[cell] == 1 and is_known(cell) for cell in rows[index][:100]))
 
 
 @dataclass(frozen=True)
@@ -169,8 +180,8 @@ class _Body:
         for line, cells in self._records():
             if cells and len(cells) != len(self.header):
                 return EvalReportError(
-                    f"{self.origin.name}, line {line}: {quoted(self.dialect.delimiter.join(cells))} has {len(cells)} "
-                    f"field{'s' * (len(cells) > 1)}, but the header has {len(self.header)}. Mend or remove the line; "
+                    f"{self.origin.name}, line {line}: {quoted(self.dialect.delimiter.join(cells))} has "
+                    f"{counted(len(cells), 'field')}, but the header has {len(self.header)}. Mend or remove the line; "
                     "quote any text that holds the separator."
                 )
         return None

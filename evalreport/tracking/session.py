@@ -98,11 +98,10 @@ def session(uri: str | None, *, writes: bool = False, may_create: bool = False) 
                 _check_folder(folder, may_create, restore)
             elif uri.startswith(_DATABASES):
                 opened = _checked_database(uri, writes, may_create)
+            # A registry that the caller did not set apart lives in the store, and must be opened as carefully.
             registry = mlflow.get_registry_uri()
-            own_registry = (
-                registry if registry != mlflow.get_tracking_uri() and not uri.startswith("databricks") else None
-            )
-            registry = None if uri.startswith("databricks") else own_registry or opened
+            if registry == mlflow.get_tracking_uri():
+                registry = None if uri.startswith("databricks") else opened
             yield Session(mlflow.MlflowClient(opened, registry), uri, folder)
         except EvalReportError:
             raise

@@ -12,6 +12,7 @@ from tests.helpers import refusal, results, values, write
 BINARY = {
     "scikit-learn": "y_true,y_pred,y_score / 1,1,.9 / 1,0,.4 / 0,0,.45 / 0,0,.1",
     "any case and spacing": " Y True ,PROBABILITY / 1,.9 / 1,.4 / 0,.45 / 0,.1",
+    "spaces between": "y_true y_score / 1 .9 / 1 .4 / 0 .45 / 0 .1",
     "an unnamed index": ",actual,prediction / 0,1,.9 / 1,1,.4 / 2,0,.45 / 3,0,.1",
     "PyCaret": "target,prediction_label,prediction_score / 1,1,.9 / 1,0,.6 / 0,0,.55 / 0,0,.9",
     "PyCaret, raw scores": "target,prediction_label,prediction_score_a,prediction_score_b / a,a,.9,.1 / a,b,.4,.6 / b,b,.45,.55 / b,b,.1,.9",
@@ -125,6 +126,7 @@ def test_models_stacked_in_one_table():
         ("file,label / c.png,dog / a.png,cat / b.png,cat", "file,species / a.png,cat / b.png,dog / c.png,dog"),
         ("1 / 1 / 0", "1 / 0 / 0"),
         ("cat / cat / dog", "cat / dog / dog"),
+        ("other / target / target", "y_true / other / target / other"),
         ("y_pred / 1 / 1 / 0", "1 / 0 / 0"),
         ("0.8 / 0.6 / 0.1", "label / 1 / 0 / 0"),
         ("y_true,y_score / 1,0.8 / 0,0.6 / 0,0.1", "y_true,region / 1,x / 0,y / 0,y"),

@@ -58,8 +58,9 @@ class _Breakdown:
             warning = f"⚠ weak {series([in_sentence(self.view.definitions[key]) for key in keys], joint='or')}"
             if len(by_run) > 1:
                 warning += ": all runs" if len(weak) == len(by_run) else f": {series(weak, 2)}"
-        rows = next(iter(by_run.values())).rows
-        return Row([Cell(name, warning, strong=bool(weak)), Cell(count(rows), order=rows), *cells])
+        part = next(iter(by_run.values()))
+        positives = f"{count(part.positives or 0)} positive" if self.view.results.is_binary else ""
+        return Row([Cell(name, warning, strong=bool(weak)), Cell(count(part.rows), positives, order=part.rows), *cells])
 
 
 def _slices(view: View, column: str) -> list[Block]:
