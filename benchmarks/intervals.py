@@ -198,6 +198,7 @@ def simulate(setting, trials):
     }
 
 
+SHOWN = ("f1", "roc_auc", "average_precision", "f1_macro", "mae", "median_ae", "rmse")
 ROWS = ("independent", "weights", "groups")
 TABLES = {
     **{
@@ -235,12 +236,18 @@ def main(trials):
         }
         for title, futures in pending.items():
             found = [future.result() for future in futures]
-            for key in found[0]:
+            others = [key for key in found[0] if key not in SHOWN]
+            lines = {f"`{key}`": [key] for key in found[0] if key in SHOWN or len(others) == 1}
+            if len(others) > 1:
+                lines[f"{len(others)} others"] = others
+            for label, keys in lines.items():
                 coverage, width, false, power = (
-                    [each[key][name] for each in found] for name in ("coverage", "width", "false", "power")
+                    [each[key][name] for each in found for key in keys]
+                    for name in ("coverage", "width", "false", "power")
                 )
-                cells = title, key, spread(coverage), spread(width, 1, 2), spread(false), spread(power, digits=0)
+                cells = title, label, spread(coverage), spread(width, 1, 2), spread(false), spread(power, digits=0)
                 print(f"| {' | '.join(cells)} |", flush=True)
+                title = ""
 
 
 if __name__ == "__main__":

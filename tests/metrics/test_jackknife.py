@@ -76,3 +76,15 @@ def test_copies_of_a_row_in_one_group_add_no_certainty():
 def test_a_higher_level_gives_a_wider_interval():
     narrow, wide = (results(binary(), level=level).runs[0].metrics for level in (0.8, 0.99))
     assert all(wide[key].low < each.low < each.high < wide[key].high for key, each in narrow.items() if each.low)
+
+
+def test_a_group_s_parts_add_up_to_deleting_the_group():
+    table = multiclass(120, classes=5).assign(patient=np.arange(120) // 4)
+    sample = Sample(table["y_true"].to_numpy(), 5, groups=table["patient"].to_numpy())
+    summary, formula = (
+        Run(sample, Prediction(table["y_pred"].to_numpy())).confusion,
+        metrics_of("multiclass")["f1_macro"].formula,
+    )
+    deleted = [oracle.of_table("multiclass", table[table["patient"] != each])["f1_macro"] for each in range(30)]
+    whole = formula(summary.whole())
+    assert (formula(summary.without_group_parts()) - whole).sum() == pytest.approx((np.array(deleted) - whole).sum())
