@@ -30,6 +30,7 @@ PALETTE = {
     "c0": "#0072b2", "c1": "#d55e00", "c2": "#009e73", "c3": "#b05a93", "c4": "#b98300", "c5": "#6b5442",
 }  # fmt: skip
 DASHES: Sequence[Sequence[float]] = ((), (7, 3), (10, 2.5, 2, 2.5), (3.5, 2.5), (14, 3), (6, 2.5, 2, 2.5, 2, 2.5))
+TILTS = ((0, 0), (2.2, 0), (0, 2.2), (1.6, 1.6), (1.6, -1.6), (4.5, 0))  # tell the runs of a cloud apart without colour
 RIGHT, WRONG = "#546886", "#d63040"
 FONT_SIZE = 12
 _VARIABLES = {colour: f"var(--{name})" for name, colour in PALETTE.items()}
@@ -123,9 +124,10 @@ def _separated(values: Any, run: int) -> Any:
 def _draw_series(canvas: _Canvas, x: Any, y: Any, series: Series) -> None:
     tag, width = series.tag, _WIDTHS[series.mark]
     colour = "other" if tag is None or tag.colour is None else f"c{tag.colour}"
-    if series.mark in ("points", "cloud"):  # a stroke of no length with round ends is the lightest dot there is
-        x, y = _separated(np.repeat(x, 2), 2), _separated(np.repeat(y, 2), 2)
-        canvas.line(x, y, colour, width, tag, alpha=0.55 if series.mark == "cloud" else None)
+    if series.mark in ("points", "cloud"):  # a short stroke with round ends is the lightest marker there is
+        across, up = TILTS[tag.colour or 0] if tag and series.mark == "cloud" else (0, 0)
+        x, y = (_separated(np.add.outer(at, [-reach, reach]).ravel(), 2) for at, reach in ((x, across), (y, up)))
+        canvas.line(x, y, colour, 1.6 if across or up else width, tag, alpha=0.7 if series.mark == "cloud" else None)
     elif series.mark == "bars":
         is_upright = x[0] == x[1]
         canvas.line(_separated(x, 2), _separated(y, 2), colour, 1.2 if is_upright else 3, tag, alpha=0.55)
@@ -206,7 +208,8 @@ def svg_file(chart: Chart, legend: Sequence[Tag]) -> str:
     canvas.text(4, canvas.height - 12, shortened(chart.title, width // 7), "left", "ink")
     for place, tag in enumerate(legend):
         x, y = 6 + place % 2 * width / 2, canvas.height - 30 - 16 * (place // 2)
-        _draw_series(canvas, [x, x + 22], [y + 4, y + 4], Series((), (), tag))
+        is_cloud = any(series.mark == "cloud" for series in chart.series)
+        _draw_series(canvas, [x + 4, x + 20], [y + 4, y + 4], Series((), (), tag, "cloud" if is_cloud else "line"))
         canvas.text(x + 28, y, shortened(tag.name, width // 17), "left")
     return _file(canvas)
 

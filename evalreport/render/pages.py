@@ -116,6 +116,7 @@ def html_page(results: Results, templates: str | None) -> str:
             svg=lambda chart: Markup(figures.inline_svg(chart)),
             readings=lambda chart: _readings(chart, figures.Frame(chart)),
             stops=_stops,
+            tilts=figures.TILTS,
             dashes=[" ".join(map(str, dashes)) for dashes in figures.DASHES],
         )
 
