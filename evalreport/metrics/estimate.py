@@ -117,20 +117,27 @@ def _interval(
         ends = wilson((value - lowest) / (highest - lowest), metric.support(run), level)
         low, high = (lowest + end * (highest - lowest) for end in ends)
     else:
-        corrected = value - influence.bias
-        centre = corrected if metric.biased and lowest < corrected < highest else value
-        reach = t_quantile(level, spread.freedom) * math.sqrt(spread.variance)
-        low, high = _around(centre, reach, metric.bounds)
-        if metric.optimistic and corrected < value:
-            low = _around(corrected, reach, metric.bounds)[0] if corrected > lowest else lowest
-        if metric.heavy_tailed:
-            # Cornish and Fisher's correction for skewness, which is at most √(2/freedom), on the side of large errors.
-            wider = _around(centre, reach * (1 + 1 / math.sqrt(spread.freedom)), metric.bounds)
-            low, high = (wider[0], high) if metric.direction == "higher" else (low, wider[1])
+        low, high = _jackknife_interval(metric, value, influence.bias, spread, level)
     if metric.allows_for_unseen:
         shares = unseen_share(run.sample.class_support, level)
         low = min(low, float(np.nanmin(metric.formula(summary.with_misses(shares)))))
     return max(min(low, value), lowest), min(max(high, value), highest)
+
+
+def _jackknife_interval(
+    metric: AnyMetric, value: float, bias: float, spread: Uncertainty, level: float
+) -> tuple[float, float]:
+    (lowest, highest), corrected = metric.bounds, value - bias
+    centre = corrected if metric.biased and lowest < corrected < highest else value
+    reach = t_quantile(level, spread.freedom) * math.sqrt(spread.variance)
+    low, high = _around(centre, reach, metric.bounds)
+    if metric.optimistic and corrected < value:
+        low = _around(corrected, reach, metric.bounds)[0] if corrected > lowest else lowest
+    if metric.heavy_tailed:
+        # Cornish and Fisher's correction for skewness, which is at most √(2/freedom), on the side of large errors.
+        wider = _around(centre, reach * (1 + 1 / math.sqrt(spread.freedom)), metric.bounds)
+        low, high = (wider[0], high) if metric.direction == "higher" else (low, wider[1])
+    return low, high
 
 
 def _around(centre: float, reach: float, bounds: tuple[float, float]) -> tuple[float, float]:
