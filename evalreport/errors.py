@@ -34,3 +34,7 @@ def nearest(word: str, choices: Iterable[str]) -> str:
 
 def unknown(what: str, word: str, choices: Collection[str]) -> EvalReportError:
     return EvalReportError(f"{what} {quoted(word)}.{nearest(word, choices)} The choices are {listing(choices, 30)}.")
+
+
+def empty(source: str, how: str = "is empty") -> EvalReportError:
+    return EvalReportError(f"{source} {how}. Write the predictions to it, one row for each case.")

@@ -114,7 +114,7 @@ def test_nothing_heavy_is_imported_without_need():
     binary().to_csv("b.csv")
     imported = modules_imported_by("a.parquet", "b.csv")
     assert "matplotlib.figure" in imported
-    assert not imported & {"mlflow", "sklearn", "scipy", "pandas", "matplotlib.pyplot"}
+    assert not imported & {"mlflow", "sklearn", "scipy.stats", "pandas", "matplotlib.pyplot"}
     assert "matplotlib" not in modules_imported_by("a.parquet", "--print", "json")
     assert "numpy" not in modules_imported_by("--help")
 

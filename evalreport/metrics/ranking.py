@@ -14,6 +14,8 @@ Area = Literal["roc_auc", "average_precision"]
 Areas = Callable[[Area], Array]
 Averages = Callable[[Area, Literal["macro", "weighted"]], Array]
 
+_DWARFS, _SERIES_TERMS = 100, 5  # the series then stops within 100⁻⁵ of its sum
+
 
 @dataclass(frozen=True, eq=False)
 class Steps:
@@ -113,20 +115,45 @@ class Levels(Summary[Areas]):
         return np.asarray(auc + (auc - outranks[level]) * (weight / (total - weight)))
 
     def _average_precision_without(self, positive: bool, level: Array | slice, weight: Array | float) -> Array:
-        """A row's absence moves the precision on its own level and on every lower one.
-
-        With unequal weights, lower levels divide by their total less a mean row, in place of less this row. That keeps
-        the work linear, and is exact when the weights are equal.
-        """
+        """A row's absence moves the precision on its own level and on every lower one."""
         steps = self.steps
         flagged = steps.tp + steps.fp
         shift = -steps.fp / flagged if positive else steps.precision
-        terms = _over(steps.positives * shift, flagged - flagged / np.cumsum(self.rows))
-        lower = np.cumsum(terms[::-1])[::-1] - terms
+        if isinstance(level, slice):
+            lower = _sums_from(_over(steps.positives * shift, flagged - weight))[1:]
+        else:
+            lower = _sums_below(steps.positives * shift, flagged, level, np.asarray(weight))
         removed = weight * positive
         own = (steps.positives[level] - removed) * _over(shift[level], flagged[level] - weight)
-        change = weight * (lower[level] + own) - removed * steps.precision[level]
+        change = weight * (lower + own) - removed * steps.precision[level]
         return np.asarray((steps.areas["average_precision"] * steps.tp[-1] + change) / (steps.tp[-1] - removed))
+
+
+def _sums_from(terms: Array) -> Array:
+    """From each position to the end, and last from beyond it."""
+    return np.append(np.cumsum(terms[::-1])[::-1], 0)
+
+
+def _sums_below(parts: Array, totals: Array, level: Array, weight: Array) -> Array:
+    """For each row, the sum of `parts / (totals - weight)` over the levels below its own, in linear time.
+
+    Where a total dwarfs the row's weight, that is a short geometric series whose terms all rows share. The totals
+    grow, so few pairs of a row and a level are left to sum outright.
+    """
+    parts, totals, weight = parts / totals[-1], totals / totals[-1], weight / totals[-1]  # so that no power overflows
+    start = level + np.intp(1)
+    heavy = np.flatnonzero(weight * _DWARFS > totals[level])
+    near = np.maximum(np.searchsorted(totals, weight[heavy] * _DWARFS) - start[heavy], 0)
+    pair_row = np.repeat(heavy, near)
+    pair_level = start[pair_row] + np.arange(len(pair_row)) - np.repeat(np.cumsum(near) - near, near)
+    start[heavy] += near
+
+    sums = np.zeros(len(weight))
+    for power in range(_SERIES_TERMS, 0, -1):
+        sums *= weight
+        sums += _sums_from(parts / totals**power).take(start)
+    np.add.at(sums, pair_row, _over(parts[pair_level], totals[pair_level] - weight[pair_row]))
+    return sums
 
 
 def _over(part: Array, whole: Array) -> Array:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from evalreport.errors import EvalReportError, quoted
+from evalreport.errors import EvalReportError, empty, quoted
 from evalreport.formatting import counted
 from evalreport.rows import Array
 from evalreport.sources.column import Origin
@@ -25,6 +25,8 @@ IsKnownName = Callable[[str], bool]
 _DELIMITERS = ",;\t|"
 _HEAD_LINES = 50
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
+
+csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))  # a cell may hold a whole document
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,8 @@ class Dialect:
             for cells in reader:
                 yield last + 1, reader.line_num, [cell.strip() for cell in cells]
                 last = reader.line_num
-        except csv.Error as error:
-            if "field limit" not in str(error) or strict:
-                raise _BrokenQuoteError(last + 1) from None
+        except csv.Error:
+            raise _BrokenQuoteError(last + 1) from None
 
 
 class _BrokenQuoteError(Exception):
@@ -88,7 +89,7 @@ def read_delimited(name: str, text: str, dialect: Dialect, is_known: IsKnownName
 def _table(name: str, text: str, dialect: Dialect, is_known: IsKnownName) -> Table:
     head = [record for record in islice(dialect.records(text), _HEAD_LINES) if any(record[2])]
     if not head:
-        raise EvalReportError(f"{name} is empty. Write the predictions to it, one row for each case.")
+        raise empty(name)
     position = _header_position([cells for _, _, cells in head], is_known)
     header_start, header_end, header = head[position]
     body = [cells for _, _, cells in head[position + 1 :]]

@@ -11,7 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from evalreport import limits
-from evalreport.errors import EvalReportError, NoPredictionsError, listing, nearest, unknown
+from evalreport.errors import EvalReportError, NoPredictionsError, empty, listing, nearest, unknown
 from evalreport.results import Source
 from evalreport.sources.column import Origin
 from evalreport.sources.delimited import Dialect, IsKnownName, as_text, read_delimited, sniff
@@ -95,7 +95,7 @@ class Reader:
     def _table(self, path: Path, name: str) -> Table:
         kind = split_name(path.name)[1]
         if not path.stat().st_size and path.is_file():
-            raise EvalReportError(f"{name} is empty. Write the predictions to it, one row for each case.")
+            raise empty(name)
         match kind:
             case "parquet":
                 return read_parquet(name, [path], None, self.detached)
@@ -138,7 +138,10 @@ class Reader:
                 if self.sheet is not None and self.sheet not in book.sheet_names:
                     raise unknown(f"{name} has no sheet", self.sheet, book.sheet_names)
                 titles = [self.sheet] if self.sheet else book.sheet_names
-                sheets = {title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in titles}
+                sheets = {
+                    title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
+                    for title in titles
+                }
         except CalamineError as error:
             raise EvalReportError(f"{name} cannot be read as a workbook: {error}. Save it again as .xlsx.") from None
         filled = [title for title, rows in sheets.items() if rows] or titles[:1]

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from evalreport.errors import EvalReportError, NoPredictionsError
+from evalreport.errors import EvalReportError, NoPredictionsError, empty
 from evalreport.sources.column import Origin
 from evalreport.sources.memory import from_columns, to_arrow
 from evalreport.sources.table import Table
@@ -21,7 +21,7 @@ def read_json_lines(name: str, text: str) -> Table:
 
 def _decode(name: str, text: str, may_be_lines: bool = False) -> Any:
     if not text.strip():
-        raise EvalReportError(f"{name} is empty. Write the predictions to it, one row for each case.")
+        raise empty(name)
     try:
         return json.loads(text)
     except RecursionError:

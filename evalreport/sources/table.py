@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from evalreport.errors import EvalReportError, quoted
+from evalreport.errors import EvalReportError, empty, quoted
 from evalreport.results import Source
 from evalreport.rows import Array
 from evalreport.sources.column import Cells, Column, Origin
@@ -29,7 +29,7 @@ class Table:
     @classmethod
     def of(cls, origin: Origin, names: Sequence[str], load: Callable[[int], Any], length: int, **rest: Any) -> Self:
         if not length:
-            raise EvalReportError(f"{origin.name} holds no rows. Write the predictions to it, one row for each case.")
+            raise empty(origin.name, "holds no rows")
         columns = [Column(Cells(name.strip(), origin, partial(load, index))) for index, name in enumerate(names)]
         return cls(origin, [column for column in columns if column.name], length, **rest)
 

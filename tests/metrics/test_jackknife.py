@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.metrics import average_precision_score
 
 from evalreport.metrics.catalog import ERROR_MEDIAN, metrics_of
 from evalreport.metrics.counts import Stakes
 from evalreport.metrics.metric import Unsmooth
 from evalreport.metrics.run import Run
-from evalreport.metrics.student import t_p_value, t_quantile
 from evalreport.rows import Prediction, Sample
 from tests import oracle
 from tests.helpers import binary, multiclass, regression, results
@@ -41,18 +41,17 @@ def test_leave_one_out_values_equal_deleting_each_row(task, weights):
     checked = 0
     for key, metric in metrics_of(task).items():
         if (found := left_out(task, table, metric)) is not None:
-            is_approximate = weights == "unequal" and key.startswith("average_precision")
-            assert found == pytest.approx([each[key] for each in deleted], abs=0.02 if is_approximate else 1e-10), key
+            assert found == pytest.approx([each[key] for each in deleted], abs=1e-10), key
             checked += 1
     assert checked >= 7
 
 
-@pytest.mark.parametrize("freedom", [2, 2.7, 5, 24, 300, 1e5, 1e9])
-def test_student_equals_scipy(freedom):
-    for level in (0.5, 0.8, 0.95, 0.9999, 1 - 1e-7):
-        assert t_quantile(level, freedom) == pytest.approx(stats.t.ppf(0.5 + level / 2, freedom), rel=1e-5)
-    for t in (0, 0.01, 1, 2, 6):
-        assert t_p_value(t, freedom) == pytest.approx(2 * stats.t.sf(t, freedom), rel=1e-3)
+@pytest.mark.parametrize("spread", [0.5, 3])
+def test_weighted_average_precision_is_exact_far_down_the_ranking(spread):
+    table = binary(500).round(3).assign(weight=np.random.default_rng(0).lognormal(0, spread, 500))
+    kept = (table.drop(row) for row in table.index)
+    deleted = [average_precision_score(each["y_true"], each["y_score"], sample_weight=each["weight"]) for each in kept]
+    assert left_out("binary", table, metrics_of("binary")["average_precision"]) == pytest.approx(deleted, abs=1e-11)
 
 
 def test_a_paired_mean_agrees_with_the_paired_t_test():

@@ -186,3 +186,10 @@ def test_less_usual_column_types():
     frame = pl.DataFrame({"y_true": list("abab"), "y_pred": list("abbb")}).cast(pl.Categorical)
     frame.write_ipc("a.feather")
     assert values("a.feather")["accuracy"] == values(frame.with_columns(big=pl.lit(1, pl.Int128)))["accuracy"] == 0.75
+
+
+@pytest.mark.parametrize("row", [0, 3, 59])
+def test_a_cell_may_hold_a_whole_document(row):
+    table = table_of(0, "binary")
+    table.assign(text=['a "long" line,\n' * 20_000 * (at == row) for at in range(60)]).to_csv("a.csv", index=False)
+    assert essence("a.csv") == essence(table)
