@@ -44,20 +44,34 @@ def goals_of(options: Options) -> list[Goal]:
     return [*goals, Goal("f1", "f1") if options.beta is None else Goal("fbeta", "fbeta")]
 
 
-def cross_fitting_folds(sample: Sample) -> Array:
-    """Seeded. Positives are dealt out evenly, and a group stays together."""
-    random = np.random.default_rng(0)
-    folds = random.integers(FOLDS, size=sample.units, dtype=np.int8)
-    positives = np.flatnonzero(sample.truth if sample.groups is None else np.bincount(sample.groups, sample.truth))
-    folds[positives] = random.permutation(len(positives)) % FOLDS
+def cross_fitting_folds(run: Run) -> Array:
+    """Seeded, and dealt out by score, so that sorting the file changes nothing.
+
+    Positives are spread evenly, and a group stays together.
+    """
+    sample, random = run.sample, np.random.default_rng(0)
+    if sample.groups is None:
+        order, truth = run.score_levels.order, sample.truth
+    else:
+        order, truth = np.argsort(np.bincount(sample.groups, run.scores)), np.bincount(sample.groups, sample.truth)
+    is_positive = truth.take(order) > 0
+    positives, dealt = np.count_nonzero(is_positive), np.empty(len(order), np.int8)
+    dealt[is_positive] = random.permutation(positives) % FOLDS
+    dealt[~is_positive] = random.integers(FOLDS, size=len(order) - positives, dtype=np.int8)
+    folds = np.empty_like(dealt)
+    folds[order] = dealt
     return folds if sample.groups is None else folds[sample.groups]
 
 
 def shortest_between(below: float, at: float) -> float:
-    """The number with the fewest digits that is above `below` and at most `at`."""
+    """The number with the fewest digits that is above `below` and at most `at`.
+
+    Many models compute in single precision, where 0.7 is 0.69999999; it must not flag that score by accident.
+    """
     middle = below / 2 + at / 2
+    floor = np.float32(below) if np.float32(below) < np.float32(at) else np.float64(below)
     rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
-    return next((number for number in (0.5, 0.0, *rounded) if below < number <= at), at)
+    return next((number for number in (0.5, 0.0, *rounded) if floor < number and below < number <= at), at)
 
 
 class Sweep:
@@ -149,7 +163,7 @@ def thresholds_of(name: str, run: Run, current: Estimates, goals: list[Goal], sc
         return None
     sweep = Sweep(run, scorer)
     can_cross_fit = run.sample.class_support.min() >= FOLDS
-    held_out = sweep.held_out_labels(cross_fitting_folds(run.sample)) if can_cross_fit else None
+    held_out = sweep.held_out_labels(cross_fitting_folds(run)) if can_cross_fit else None
 
     def operating_point(goal: Goal) -> OperatingPoint:
         best, target = sweep.best(goal, sweep.counts), goal.floor[1] if goal.floor else None

@@ -48,7 +48,7 @@ def refuse_foreign_labels(entry: Entry, labels: Array, scores: Array) -> None:
             )
 
 
-def with_labels(reading: Reading, threshold: float | None) -> Reading:
+def with_labels(entry: Entry, reading: Reading, threshold: float | None) -> Reading:
     prediction = reading.prediction
     scores = prediction.scores
     assert scores is not None
@@ -58,6 +58,8 @@ def with_labels(reading: Reading, threshold: float | None) -> Reading:
         note = "The scores have no natural threshold, so they are only ranked; --threshold gives labels."
         return replace(reading, notes=(*reading.notes, note))
     cut = threshold if threshold is not None else 0.5 if prediction.is_probability else 0.0
-    labelled = replace(prediction, values=(scores >= cut).view(np.int8), threshold=cut)
+    # In the precision of the column, as the model's own code would compare: there a score of 0.7 reaches 0.7.
+    precision = np.float64 if reading.is_rescaled else entry.score_columns[0].cells.precision
+    labelled = replace(prediction, values=(scores >= precision(cut)).view(np.int8), threshold=cut)
     note = f"A row is called positive from a {'probability' if prediction.is_probability else 'score'} of {cut} up."
     return replace(reading, prediction=labelled, notes=(*reading.notes, note))

@@ -38,7 +38,7 @@ def class_prediction(
         refuse_other_scale(entry, reading, threshold)
     elif labels is not None and options.score and not options.pred:
         refuse_foreign_labels(entry, labels, reading.prediction.scores)
-    return with_labels(reading, threshold)
+    return with_labels(entry, reading, threshold)
 
 
 def _probabilities(scores: Array) -> Array | None:

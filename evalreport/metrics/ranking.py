@@ -77,6 +77,8 @@ class Levels(Summary[Areas]):
         # A row's kind is its level, plus the number of levels if it is positive.
         kind = np.empty(len(scores), code_type(2 * count))
         kind[order] = np.repeat(np.arange(count, dtype=kind.dtype)[::-1], sizes)
+        self.order = order.astype(code_type(len(order)))  # the rows, from the lowest score up
+        del order
         positive_rows = np.bincount(kind[positives], minlength=count)
         kind[positives] += count
         self.level_kinds = Kinds(np.concatenate([self.rows - positive_rows, positive_rows]), kind)

@@ -95,6 +95,10 @@ class Cells:
             return self.vectors[0, :]
         return self._as_numbers(self.data, self.refuse)
 
+    @property
+    def precision(self) -> type[np.floating[Any]]:
+        return np.float32 if (self.vectors if self.is_vector else self.numbers).dtype == np.float32 else np.float64
+
     def _as_numbers(self, data: pa.ChunkedArray, refuse: Callable[[int, str], EvalReportError]) -> Array:
         if not _holds_numbers(data.type):
             return parse_numbers(data.cast(pa.large_string()), self.origin.decimal_mark, refuse)

@@ -48,6 +48,25 @@ def test_every_printed_threshold_reproduces_its_counts(variant):
         assert results(table, threshold=str(cut.threshold), **options).runs[0].confusion.counts == cut.counts
 
 
+@pytest.mark.parametrize("precision", ["float32", "float64"])
+def test_thresholds_mean_what_the_model_s_own_comparison_does(precision):
+    table = binary(2000).drop(columns="y_pred").round(2).astype({"y_score": precision})
+    truth, scores = table["y_true"].to_numpy(), table["y_score"].to_numpy()
+    counts = {cut.threshold: cut.counts for cut in results(table).runs[0].thresholds.cuts}
+    counts |= {cut: results(table, threshold=cut).runs[0].confusion.counts for cut in (0.3, 0.7, 0.9)}
+    assert counts == {cut: metrics.confusion_matrix(truth, scores >= cut).tolist() for cut in counts}
+
+
+@pytest.mark.parametrize(("digits", "options"), [(1, {}), (17, {}), (17, {"weight": "w"}), (17, {"group": "g"})])
+def test_sorting_the_rows_does_not_change_a_recommendation(digits, options):
+    table = binary().round(digits).assign(w=np.linspace(1, 3, 600), g=np.arange(600) // 3)
+    first, second = (
+        results(each, **options).runs[0].thresholds.points[0] for each in (table, table.sample(frac=1, random_state=0))
+    )
+    assert first.tuned.threshold == second.tuned.threshold
+    assert first.cross_fitted["f1"].value == pytest.approx(second.cross_fitted["f1"].value, abs=1e-12)
+
+
 def test_cross_fitting_removes_the_flattery():
     fresh, gaps = binary(200_000, share=0.02, seed=999), []
     for seed in range(40):
