@@ -1,7 +1,7 @@
 """The Python interface. It only wires the steps together."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,6 @@ from evalreport.prediction_table import predictions
 from evalreport.report import Report
 from evalreport.sources.files import is_saved_report
 from evalreport.stored import read_results
-from evalreport.tracking.addresses import redact
 
 __all__ = ["Report", "evaluate", "load", "log_predictions", "predictions"]
 
@@ -56,12 +55,10 @@ def build_report(sources: Sequence[Any], options: Options) -> Report:
     gated = [rule.per for rule in rules if rule.per]
     options = replace(options, slice=tuple(dict.fromkeys([*options.slice, *gated])))
     gathered = Gatherer(options)
-    labels, train = (None if given is None else gathered.one(given, name).table for name, given in
-                     (("labels", options.labels), ("train", options.train)))  # fmt: skip
+    labels, train = gathered.beside(options.labels, "labels"), gathered.beside(options.train, "train")
     dataset = build_dataset(gathered.runs(sources), labels, train, gated, options)
     release_tables()
-    results = analyse(dataset, rules, options)
-    results = msgspec.structs.replace(results, skipped=[*gathered.skipped, *results.skipped], options=_shown(options))
+    results = analyse(replace(dataset, skipped=[*gathered.skipped, *dataset.skipped]), rules, options)
     return Report(results, options, gathered.paths, dataset.sliceable)
 
 
@@ -73,20 +70,3 @@ def _saved(path: Path, options: Options) -> Report:
     results = read_results(path)
     results = msgspec.structs.replace(results, title=options.title or results.title, note=options.note or results.note)
     return Report(results, options, [path])
-
-
-def _shown(options: Options) -> dict[str, str]:
-    """The options that shaped the numbers, without anything private."""
-
-    def text(name: str, value: Any) -> str:
-        if name in ("labels", "train"):
-            return Path(value).name if is_path(value) else "in memory"
-        if name == "threshold":
-            value = [f"{run}={cut}" if run else cut for run, cut in value]
-        elif isinstance(value, Mapping):
-            value = [f"{label}={shown}" for label, shown in value.items()]
-        if isinstance(value, list | tuple):
-            return ", ".join(str(getattr(each, "name", each)) for each in value)
-        return "" if value is True else redact(str(value))
-
-    return {flag_of(name): text(name, value) for name, value in options.given().items() if name not in DELIVERY}

@@ -15,7 +15,7 @@ from evalreport.options import Options
 from evalreport.results import Source
 from evalreport.sources.files import Reader, folder_contents, parquet_parts
 from evalreport.sources.memory import is_table, read_memory
-from evalreport.sources.table import Loaded
+from evalreport.sources.table import Loaded, Table
 from evalreport.tracking.addresses import is_address
 from evalreport.work import side_by_side
 
@@ -45,7 +45,11 @@ class Gatherer:
         self.skipped: list[str] = []
         self.fetched: dict[str, Loaded] = {}
 
-    def one(self, source: Any, name: str) -> Loaded:
+    def beside(self, source: Any, name: str) -> Table | None:
+        """A table that an option gives, which is no run."""
+        return None if source is None else self._one(source, name).table
+
+    def _one(self, source: Any, name: str) -> Loaded:
         if not is_path(source):
             return Loaded(read_memory(name, source), name, Source("in memory"))
         loaded = self.reader.read(Path(source))
@@ -76,7 +80,7 @@ class Gatherer:
     def _load(self, wanted: _Wanted) -> Loaded | None:
         name, source, is_optional = wanted
         try:
-            loaded = (self.fetched.get(source) if isinstance(source, str) else None) or self.one(source, name)
+            loaded = (self.fetched.get(source) if isinstance(source, str) else None) or self._one(source, name)
         except NoPredictionsError:
             if not is_optional:
                 raise

@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from evalreport.errors import ARRAYS_HINT, EvalReportError, nearest, quoted
-
-Task = Literal["binary", "multiclass", "regression"]
-Direction = Literal["higher", "lower", "zero"]
+from evalreport.vocabulary import Direction, Task
 
 
 @dataclass(frozen=True)

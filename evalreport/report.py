@@ -55,13 +55,13 @@ class Report:
         return msgspec.json.encode(self.results).decode() + "\n"
 
     def to_html(self) -> str:
-        from evalreport.render.pages import html_page
+        from evalreport.render.html_page import html_page
 
         return html_page(self.results, self.options.templates)
 
     def to_markdown(self) -> str:
         """Without figures, and short enough for a pull-request comment. `save` writes the whole."""
-        from evalreport.render.pages import markdown_comment
+        from evalreport.render.markdown_page import markdown_comment
 
         return markdown_comment(self.results, self.options.templates)
 
@@ -80,7 +80,7 @@ class Report:
 
                 return {path: scorecard_csv(self.results)}
             case ".md":
-                from evalreport.render.pages import markdown_page
+                from evalreport.render.markdown_page import markdown_page
 
                 folder = f"{path.stem}_figures"
                 text, figures = markdown_page(self.results, self.options.templates, folder)

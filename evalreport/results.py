@@ -4,6 +4,8 @@ from typing import Literal
 
 import msgspec
 
+from evalreport.vocabulary import Direction, Task
+
 SCHEMA_VERSION = 1
 
 Verdict = Literal["better", "worse", "inconclusive", "untested", "not_comparable"]
@@ -33,7 +35,7 @@ class Definition(Record, frozen=True):
 
     title: str
     meaning: str
-    direction: Literal["higher", "lower", "zero"]
+    direction: Direction
     unitless: bool
     is_bounded: bool
     needs_threshold: bool
@@ -162,7 +164,7 @@ class Source(Record, frozen=True):
     logged_metrics: dict[str, float] = {}
 
 
-class Run(Record, frozen=True):
+class RunResult(Record, frozen=True):
     """`comparable` is false for a run on other rows than the reference's. `tail_share` is the part of the squared
     error that the worst 1% of rows carry."""
 
@@ -220,39 +222,27 @@ class Conclusion(Record, frozen=True):
     sentences: list[str]
 
 
-class Results(Record, frozen=True):
-    """A report. `ranking` lists the comparable runs, best first. `class_shares` and `class_rows` describe the
-    reference's rows."""
+class Measurements(Record, frozen=True, kw_only=True):
+    """All that is known before anything is judged. Keyword-only fields come last, so a file opens with the verdict."""
 
-    schema_version: int
-    created: str
-    version: str
-    title: str | None
-    note: str | None
-    conclusion: Conclusion
-    task: Literal["binary", "multiclass", "regression"]
+    task: Task
     positive_label: str | None
     primary_metric: str
     reference: str
     candidate: str | None
     level: float
     ranking: list[str]
-    rules: list[RuleOutcome]
-    findings: list[Finding]
     class_shares: dict[str, float]
     class_rows: dict[str, int]
-    runs: list[Run]
+    runs: list[RunResult]
     baselines: list[Baseline]
     baselines_fitted_on: Literal["training labels", "evaluated truth"]
     comparisons: list[Comparison]
     baseline_comparisons: list[Comparison]
     leader_comparisons: list[Comparison]
     definitions: dict[str, Definition]
-    inferred: list[str]
-    skipped: list[str]
-    options: dict[str, str]
 
-    def run(self, name: str) -> Run:
+    def run(self, name: str) -> RunResult:
         return next(run for run in self.runs if run.name == name)
 
     def baseline(self, name: str) -> Baseline:
@@ -263,8 +253,25 @@ class Results(Record, frozen=True):
         return self.task == "binary"
 
     @property
-    def leader(self) -> Run:
+    def leader(self) -> RunResult:
         return self.run(self.ranking[0])
+
+
+class Results(Measurements, frozen=True):
+    """A report. `ranking` lists the comparable runs, best first. `class_shares` and `class_rows` describe the
+    reference's rows."""
+
+    schema_version: int
+    conclusion: Conclusion
+    rules: list[RuleOutcome]
+    findings: list[Finding]
+    title: str | None
+    note: str | None
+    inferred: list[str]
+    skipped: list[str]
+    options: dict[str, str]
+    created: str
+    version: str
 
     @property
     def passed(self) -> bool:

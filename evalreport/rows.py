@@ -101,6 +101,10 @@ class Sample:
     def mean(self, values: Array) -> float:
         return float(self.weighted(values).sum(dtype=float) / self.weight)
 
+    def as_counts(self, weights: Array) -> list[Any]:
+        """As nested lists, of whole numbers unless the rows have weights."""
+        return list((weights.astype(np.int64) if self.weights is None else weights).tolist())
+
     def tally(self, codes: Array, size: int) -> Array:
         """The weight of the rows under each code."""
         return np.bincount(codes, self.weights, size).astype(float, copy=False)

@@ -52,8 +52,9 @@
     const { box, axes, lines } = JSON.parse(figure.dataset.readings);
     const svg = figure.querySelector(".chart");
     const place = (value, axis) => {
-      const [, low, high] = axes[axis];
-      return box[axis] + ((value - low) / (high - low)) * (box[axis + 2] - box[axis]);
+      const [, low, high, isLog] = axes[axis];
+      const along = isLog ? Math.log(Math.max(value, low) / low) / Math.log(high / low) : (value - low) / (high - low);
+      return box[axis] + along * (box[axis + 2] - box[axis]);
     };
     const points = lines.reverse().flatMap(([run, name, xs, ys, thresholds]) =>
       xs.map((x, index) => ({

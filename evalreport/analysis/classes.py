@@ -1,17 +1,16 @@
 """The confusion matrix, and each class against the rest."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from evalreport.analysis.scorer import Scorer, as_metrics
-from evalreport.analysis.thresholds import as_counts
 from evalreport.metrics.catalog import metrics_of
 from evalreport.metrics.estimate import Estimate, point
 from evalreport.metrics.ranking import against_rest
 from evalreport.metrics.run import Run
-from evalreport.results import Confusion, Mixup, Part
+from evalreport.results import Confusion, Mixup, Part, RunResult
 from evalreport.rows import Prediction
 
 FULL_MATRIX_UP_TO = 2_000
@@ -20,32 +19,37 @@ MIXUPS = 10
 CLASS_METRICS = ("precision", "recall", "f1")
 
 
-def class_details(run: Run, names: list[str], level: float, with_areas: bool) -> dict[str, Any]:
-    """The fields of a run's result that its predicted labels give."""
+def with_classes(result: RunResult, run: Run, names: list[str], level: float, with_areas: bool) -> RunResult:
+    """With all that the run's predicted labels give, if it has any."""
     if not run.has("predictions"):
-        return {}
-    cells, each = run.confusion, run.confusion.counts.classes
-    matrix = np.zeros((len(names),) * 2 if len(names) <= FULL_MATRIX_UP_TO else (0, 0))
-    if matrix.size:
-        matrix[cells.truth, cells.predicted] = cells.weight
+        return result
+    each = run.confusion.counts.classes
+    return structs.replace(
+        result,
+        confusion=_matrix(run, names),
+        classes=_per_class(run, names, level, with_areas),
+        mixups=_mixups(run, names),
+        never_predicted=[names[label] for label in np.flatnonzero(each.present & (each.predicted == 0))],
+        unknown_labels=[names[label] for label in np.flatnonzero(~each.present & (each.predicted > 0))],
+    )
+
+
+def _matrix(run: Run, names: list[str]) -> Confusion:
+    if len(names) > FULL_MATRIX_UP_TO:
+        return Confusion(names, [])
+    cells, matrix = run.confusion, np.zeros((len(names), len(names)))
+    matrix[cells.truth, cells.predicted] = cells.weight
+    return Confusion(names, run.sample.as_counts(matrix))
+
+
+def _mixups(run: Run, names: list[str]) -> list[Mixup]:
+    cells = run.confusion
     wrong = np.flatnonzero((cells.truth != cells.predicted) & (cells.weight > 0))
     worst = wrong[np.argsort(-cells.weight[wrong], kind="stable")[:MIXUPS]]
-    counts = cells.weight if run.sample.weights is not None else cells.cells.sizes
-    return {
-        "confusion": Confusion(names, as_counts(matrix[None], run.sample)[0]),
-        "classes": _per_class(run, names, level, with_areas),
-        "mixups": [
-            Mixup(
-                names[truth],
-                names[cells.predicted[at]],
-                counts[at].item(),
-                float(cells.weight[at] / each.actual[truth]),
-            )
-            for at, truth in zip(worst, cells.truth[worst], strict=True)
-        ],
-        "never_predicted": [names[label] for label in np.flatnonzero(each.present & (each.predicted == 0))],
-        "unknown_labels": [names[label] for label in np.flatnonzero(~each.present & (each.predicted > 0))],
-    }
+    truths, weights = cells.truth[worst], cells.weight[worst]
+    shares = (weights / cells.counts.classes.actual[truths]).tolist()
+    rows = zip(truths, cells.predicted[worst], run.sample.as_counts(weights), shares, strict=True)
+    return [Mixup(names[truth], names[predicted], count, share) for truth, predicted, count, share in rows]
 
 
 def _per_class(run: Run, names: list[str], level: float, with_areas: bool) -> dict[str, Part]:

@@ -1,12 +1,12 @@
-"""The verdict in plain sentences: which run, whether its lead is more than noise, and whether it beats a dummy."""
+"""The verdict in plain sentences: which run, whether its lead is more than noise, and whether it beats a baseline."""
 
 from evalreport.formatting import counted, in_sentence, number, series, shortened, with_interval
-from evalreport.results import Comparison, Conclusion, Results, find
+from evalreport.results import Comparison, Conclusion, Measurements, find
 
 _NOISE = {"better": "and more than noise", "untested": "and cannot be tested"}
 
 
-def conclusion_of(results: Results) -> Conclusion:
+def conclusion_of(results: Measurements, passed: bool) -> Conclusion:
     leader, key = results.leader, results.primary_metric
     definition = results.definitions[key]
     metric, value = in_sentence(definition), leader.metrics[key]
@@ -26,13 +26,13 @@ def conclusion_of(results: Results) -> Conclusion:
     if apart := [run.name for run in results.runs if not run.comparable]:
         sentences.append(f"{series(apart)} cannot be compared, being tested on other rows.")
     headline = _headline(results, rivals, baseline)
-    if not results.passed:
+    if not passed:
         failing = "it" if results.candidate == leader.name else shortened(results.candidate or "", 28)
         headline += f"; {failing} fails the gate"
     return Conclusion(headline, [sentence for sentence in sentences if sentence])
 
 
-def _headline(results: Results, rivals: dict[str, str], baseline: Comparison | None) -> str:
+def _headline(results: Measurements, rivals: dict[str, str], baseline: Comparison | None) -> str:
     def brief(*names: str) -> list[str]:
         return [shortened(name, 28) for name in names]
 
@@ -54,7 +54,7 @@ def _headline(results: Results, rivals: dict[str, str], baseline: Comparison | N
     return f"{name} leads, but its lead is untested"
 
 
-def _against_others(results: Results, rivals: dict[str, str]) -> str:
+def _against_others(results: Measurements, rivals: dict[str, str]) -> str:
     if not rivals:
         return ""
     leader, definition = results.leader, results.definitions[results.primary_metric]
@@ -78,20 +78,21 @@ def _against_others(results: Results, rivals: dict[str, str]) -> str:
     return sentence and f"{sentence[0].upper()}{sentence[1:]}."
 
 
-def _evidence(results: Results) -> str:
+def _evidence(results: Measurements) -> str:
     if results.positive_label is None:
         return counted(results.leader.rows, "row")
     return counted(results.class_rows.get(results.positive_label, 0), "positive row")
 
 
-def _against_baseline(results: Results, comparison: Comparison | None) -> str:
+def _against_baseline(results: Measurements, comparison: Comparison | None) -> str:
     if comparison is None:
         return ""
     baseline, definition = results.baseline(comparison.reference), results.definitions[comparison.metric]
     value = number(baseline.metrics[comparison.metric].value, definition.unitless)
+    best = f"the best baseline, which {baseline.description}, gets {value}"
     relation = {
-        "better": "",
-        "worse": ", which is better",
-        "inconclusive": f", and {results.leader.name} cannot be told from that",
-    }.get(comparison.verdict, "; the difference cannot be tested")
-    return f"The best dummy scores {value} (it {baseline.description}){relation}."
+        "better": "beats",
+        "worse": "is worse than",
+        "inconclusive": "cannot be told from",
+    }.get(comparison.verdict, "cannot be tested against")
+    return f"It {relation} doing nothing: {best}."

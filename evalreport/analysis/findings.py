@@ -5,9 +5,10 @@ from typing import NamedTuple, get_args
 
 from evalreport.formatting import count, counted, in_sentence, number, percent, series, with_interval
 from evalreport.metrics.estimate import ROUGH_BELOW, wilson
-from evalreport.results import CalibrationBin, Finding, Results, Run, Severity, find
+from evalreport.results import CalibrationBin, Finding, Measurements, RunResult, Severity, find
+from evalreport.vocabulary import merit
 
-Seen = Iterator[tuple[Run | None, str]]  # the run, if it concerns just one, and what was seen
+Seen = Iterator[tuple[RunResult | None, str]]  # the run, if it concerns just one, and what was seen
 
 SKEWED_BELOW = 0.2  # the rarest class's share, as a part of an even share
 
@@ -15,20 +16,20 @@ SKEWED_BELOW = 0.2  # the rarest class's share, as a part of an even share
 class Check(NamedTuple):
     severity: Severity
     advice: str
-    look: Callable[[Results], Seen]
+    look: Callable[[Measurements], Seen]
 
 
 CHECKS: dict[str, Check] = {}
 
 
-def finding(severity: Severity, advice: str) -> Callable[[Callable[[Results], Seen]], None]:
-    def register(look: Callable[[Results], Seen]) -> None:
+def finding(severity: Severity, advice: str) -> Callable[[Callable[[Measurements], Seen]], None]:
+    def register(look: Callable[[Measurements], Seen]) -> None:
         CHECKS[look.__name__] = Check(severity, advice, look)
 
     return register
 
 
-def findings_of(results: Results, ignored: Collection[str]) -> list[Finding]:
+def findings_of(results: Measurements, ignored: Collection[str]) -> list[Finding]:
     found = [
         Finding(code, check.severity, run.name if run else None, message, check.advice)
         for code, check in CHECKS.items()
@@ -38,49 +39,49 @@ def findings_of(results: Results, ignored: Collection[str]) -> list[Finding]:
     return sorted(found, key=lambda each: get_args(Severity).index(each.severity))
 
 
-def _value(run: Run, key: str) -> float | None:
+def _value(run: RunResult, key: str) -> float | None:
     return run.metrics[key].value if key in run.metrics else None
 
 
-def _told(results: Results, key: str, *values: float | None) -> str:
+def _told(results: Measurements, key: str, *values: float | None) -> str:
     """As in "recall is 0.400", or with two values "recall is 0.400, against 0.800"."""
     definition = results.definitions[key]
     return f"{in_sentence(definition)} is {', against '.join(number(value, definition.unitless) for value in values)}"
 
 
-def _is_skewed(results: Results) -> bool:
+def _is_skewed(results: Measurements) -> bool:
     shares = results.class_shares.values()
     return bool(shares) and min(shares) * len(shares) <= SKEWED_BELOW + 1e-9
 
 
 @finding("critical", "Do not ship it on this evidence: improve the model, or test it on more rows.")
-def no_better_than_baseline(results: Results) -> Seen:
+def no_better_than_baseline(results: Measurements) -> Seen:
     key = results.primary_metric
     definition = results.definitions[key]
     for run in results.runs:
         comparison = find(results.baseline_comparisons, run.name, key)
         if comparison and comparison.verdict != "better" and comparison.difference is not None:
-            ahead = comparison.difference > 0 if definition.direction == "higher" else comparison.difference < 0
-            if comparison.verdict == "untested" and ahead:
-                continue
             baseline = results.baseline(comparison.reference)
+            mine, guessed = (merit(each.metrics[key].value or 0.0, definition.direction) for each in (run, baseline))
+            if comparison.verdict == "untested" and mine > guessed:
+                continue
             relation = "is worse than" if comparison.verdict == "worse" else "is not shown to beat"
             yield run, (
-                f"{run.name} {relation} a dummy that {baseline.description}: {in_sentence(definition)} "
+                f"{run.name} {relation} a baseline that {baseline.description}: {in_sentence(definition)} "
                 f"{with_interval(run.metrics[key], definition.unitless)} against "
                 f"{number(baseline.metrics[key].value, definition.unitless)}."
             )  # fmt: skip
 
 
 @finding("critical", "Check the threshold and the training; as it is, the model decides nothing.")
-def constant_prediction(results: Results) -> Seen:
+def constant_prediction(results: Measurements) -> Seen:
     for run in results.runs:
         if run.is_constant and run.rows > 1 and len(results.class_shares) != 1:
             yield run, f"{run.name} predicts the same for all {count(run.rows)} rows."
 
 
 @finding("critical", "If the score belongs to the other class, say so with --score-of. It was not flipped.")
-def inverted_scores(results: Results) -> Seen:
+def inverted_scores(results: Measurements) -> Seen:
     for run in results.runs:
         auc = run.metrics.get("roc_auc")
         if auc and auc.high is not None and auc.high < 0.5:
@@ -88,7 +89,7 @@ def inverted_scores(results: Results) -> Seen:
 
 
 @finding("critical", "Score all runs on one test set, or keep the ids they share with --common-rows.")
-def different_rows(results: Results) -> Seen:
+def different_rows(results: Measurements) -> Seen:
     reference = results.run(results.reference)
     for run in results.runs:
         if not run.comparable:
@@ -99,7 +100,7 @@ def different_rows(results: Results) -> Seen:
 
 
 @finding("warning", "Check that the truth did not leak into the features, and that these rows were not trained on.")
-def too_good(results: Results) -> Seen:
+def too_good(results: Measurements) -> Seen:
     for run in results.runs:
         for key in ("roc_auc", "mcc", "r2"):
             value = _value(run, key) or 0.0
@@ -109,7 +110,7 @@ def too_good(results: Results) -> Seen:
 
 
 @finding("warning", "Judge these runs by the primary metric, not by accuracy.")
-def accuracy_misleading(results: Results) -> Seen:
+def accuracy_misleading(results: Measurements) -> Seen:
     comparable = (run for run in results.runs if run.comparable)
     scored = {run.name: value for run in comparable if (value := _value(run, "accuracy")) is not None}
     if not scored or len(results.class_shares) < 2:
@@ -118,8 +119,8 @@ def accuracy_misleading(results: Results) -> Seen:
     guess = majority.metrics["accuracy"].value or 0.0
     for name, accuracy in scored.items():
         if accuracy <= guess + 1e-12:
-            dummy = f"a dummy that {majority.description} gets {percent(guess)}"
-            yield results.run(name), f"{name} has {percent(accuracy)} accuracy, but {dummy}."
+            baseline = f"a baseline that {majority.description} gets {percent(guess)}"
+            yield results.run(name), f"{name} has {percent(accuracy)} accuracy, but {baseline}."
     best, leader, key = results.run(max(scored, key=scored.__getitem__)), results.leader, results.primary_metric
     lead = next((each for each in results.leader_comparisons if each.reference == best.name), None)
     if lead and scored[best.name] > scored.get(leader.name, 1) and (lead.verdict == "better" or _is_skewed(results)):
@@ -128,7 +129,7 @@ def accuracy_misleading(results: Results) -> Seen:
 
 
 @finding("warning", "Look at those rows, and consider more training data or features for them.")
-def weak_slice(results: Results) -> Seen:
+def weak_slice(results: Measurements) -> Seen:
     for run in results.runs:
         weak = [
             f"{column} {name} ({_told(results, key, part.metrics[key].value, overall)} overall)"
@@ -141,7 +142,7 @@ def weak_slice(results: Results) -> Seen:
 
 
 @finding("warning", "Decide whether the overall result is worth the loss there.")
-def worse_in_slice(results: Results) -> Seen:
+def worse_in_slice(results: Measurements) -> Seen:
     key = results.primary_metric
     definition = results.definitions[key]
     for run in results.runs:
@@ -157,22 +158,24 @@ def worse_in_slice(results: Results) -> Seen:
 
 
 @finding("warning", "Consider that threshold. To score the run at it, give it as --threshold NAME=X.")
-def poor_threshold(results: Results) -> Seen:
+def poor_threshold(results: Measurements) -> Seen:
     for run in results.runs:
         point = run.thresholds.points[0] if run.thresholds else None
         if not point or not point.tuned or point.target is not None or not point.against_current:
             continue
-        gain = point.against_current[0]
+        gain, *checks = point.against_current
         key, unitless, now = gain.metric, results.definitions[gain.metric].unitless, _value(run, gain.metric)
         matters = abs(gain.difference or 0) >= (0.03 if unitless else 0.1 * (now or 0))
-        # Labels that are all alike have no MCC to test against.
-        if matters and gain.verdict == "better" and point.against_current[-1].verdict in ("better", "untested"):
+        # Of a rare class, finding more is a real gain. Labels that are all alike have no MCC to test against.
+        is_rare = _is_skewed(results) and results.class_shares[results.positive_label or ""] < 0.5
+        is_borne_out = is_rare or all(each.verdict in ("better", "untested") for each in checks)
+        if matters and is_borne_out and gain.verdict == "better":
             better = f"about {number(point.cross_fitted[key].value, unitless)} at threshold {point.tuned.threshold}"
             yield run, f"For {run.name}, {_told(results, key, now)} as it stands, but {better}."
 
 
 @finding("warning", "Recalibrate on held-out rows before anyone reads the scores as chances. Ranking is not affected.")
-def miscalibrated(results: Results) -> Seen:
+def miscalibrated(results: Measurements) -> Seen:
     for run in results.runs:
         excess = [each.share * _beyond_noise(each, len(run.calibration)) for each in run.calibration]
         happened = sum(each.share * each.observed for each in run.calibration)
@@ -190,7 +193,7 @@ def _beyond_noise(each: CalibrationBin, bins: int) -> float:
 
 
 @finding("warning", "Check the labels and the training data of these classes. In averages their precision counts as 0.")
-def class_never_predicted(results: Results) -> Seen:
+def class_never_predicted(results: Measurements) -> Seen:
     for run in results.runs:
         if run.never_predicted and not run.is_constant:
             classes = counted(len(run.never_predicted), "class", "classes")
@@ -198,14 +201,14 @@ def class_never_predicted(results: Results) -> Seen:
 
 
 @finding("warning", "Check for a misspelt label. Such predictions count as wrong, and averages leave the class out.")
-def unknown_label(results: Results) -> Seen:
+def unknown_label(results: Measurements) -> Seen:
     for run in results.runs:
         if run.unknown_labels and not results.is_binary:
             yield run, f"{run.name} predicts {series(run.unknown_labels)}, which the truth never holds."
 
 
 @finding("warning", "Check why. If those rows are not like the rest, the scores are too kind or too harsh.")
-def rows_dropped(results: Results) -> Seen:
+def rows_dropped(results: Measurements) -> Seen:
     for run in results.runs:
         causes = {"without a truth": run.rows_without_truth, "that not every run predicts": run.rows_without_prediction}
         if dropped := [f"{counted(rows, 'row')} {cause}" for cause, rows in causes.items() if rows]:
@@ -213,14 +216,14 @@ def rows_dropped(results: Results) -> Seen:
 
 
 @finding("warning", "Check that the same predictions were not given twice.")
-def identical_runs(results: Results) -> Seen:
+def identical_runs(results: Measurements) -> Seen:
     for run in results.runs:
         if run.identical_to is not None:
             yield run, f"{run.name} and {run.identical_to} have the same predictions on every row."
 
 
 @finding("warning", "Collect more such rows. Until then intervals are rough, and real differences go unnoticed.")
-def few_positives(results: Results) -> Seen:
+def few_positives(results: Measurements) -> Seen:
     if results.positive_label is not None:
         (negative,) = {*results.class_rows} - {results.positive_label} or {"negative"}
         label = min((results.positive_label, negative), key=lambda label: results.class_rows.get(label, 0))
@@ -229,7 +232,7 @@ def few_positives(results: Results) -> Seen:
 
 
 @finding("warning", "Correct the offset, or check whether the data has shifted since training.")
-def biased_errors(results: Results) -> Seen:
+def biased_errors(results: Measurements) -> Seen:
     for run in results.runs:
         bias, rmse = run.metrics.get("bias"), _value(run, "rmse")
         if not bias or not bias.value or not rmse or run.rows < 10:
@@ -242,7 +245,7 @@ def biased_errors(results: Results) -> Seen:
 
 
 @finding("warning", "Look at the largest errors. Prefer --metric mae: RMSE and R² are unsteady here.")
-def heavy_tails(results: Results) -> Seen:
+def heavy_tails(results: Measurements) -> Seen:
     for run in results.runs:
         if run.rows >= 50 and run.tail_share is not None and run.tail_share > 0.3:
             worst = counted(max(run.rows // 100, 1), "row")
@@ -250,14 +253,14 @@ def heavy_tails(results: Results) -> Seen:
 
 
 @finding("note", "If the rarer class is the one to find, name it with --positive.")
-def positive_is_majority(results: Results) -> Seen:
+def positive_is_majority(results: Measurements) -> Seen:
     if results.positive_label is not None and (share := results.class_shares.get(results.positive_label, 0)) > 0.6:
         majority = f"{percent(share)} of the rows are {results.positive_label}, the positive class"
-        yield None, f"{majority}, so even a dummy gets a high F1 and average precision."
+        yield None, f"{majority}, so even a baseline gets a high F1 and average precision."
 
 
 @finding("note", "Read every score beside its baseline.")
-def skewed_classes(results: Results) -> Seen:
+def skewed_classes(results: Measurements) -> Seen:
     if _is_skewed(results):
         shares = results.class_shares
         rarest, commonest = min(shares, key=shares.__getitem__), max(shares, key=shares.__getitem__)

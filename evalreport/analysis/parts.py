@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -19,6 +19,31 @@ from evalreport.work import side_by_side, threads_for
 
 # A slice is weak only if it makes this much more error than the run as a whole.
 MORE_ERROR, LEAST_GAP = 0.2, 0.02
+
+
+@dataclass
+class Breakdown:
+    """One run's slices, by column and value, and its folds."""
+
+    slices: dict[str, dict[str, Part]] = field(default_factory=dict)
+    folds: dict[str, Part] = field(default_factory=dict)
+
+
+def breakdowns(
+    runs: Sequence[Scored], reference: str, scorer: Scorer, compared: Sequence[str], watched: Collection[str]
+) -> dict[str, Breakdown]:
+    found = {scored.name: Breakdown() for scored in runs}
+    for cohort in dict.fromkeys(scored.source.cohort for scored in runs):
+        members = [scored for scored in runs if scored.source.cohort is cohort]
+        looks = sum(len(slices.names) for slices in cohort.slices.values()) * len(watched) * len(runs)
+        for column, categories in cohort.slices.items():
+            slicer = Slicer(scorer, members, reference, compared, watched, 1 - 0.05 / looks)
+            for name, parts in slicer.parts(categories).items():
+                found[name].slices[column] = parts
+        if cohort.folds:
+            for name, parts in Slicer(scorer, members, reference, compared[:1]).parts(cohort.folds).items():
+                found[name].folds = parts
+    return found
 
 
 class _Measured(NamedTuple):

@@ -8,7 +8,8 @@ from typing import Self
 
 from evalreport.errors import EvalReportError, nearest, quoted, unknown
 from evalreport.formatting import apart, counted, number, p_value, series, span
-from evalreport.results import Comparison, Definition, Metrics, Results, RuleOutcome, Run, find
+from evalreport.results import Comparison, Definition, Measurements, Metrics, RuleOutcome, RunResult, find
+from evalreport.vocabulary import merit
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _RULE = re.compile(
@@ -55,7 +56,7 @@ class Rule:
         )
 
 
-def outcome(rule: Rule, results: Results) -> RuleOutcome:
+def outcome(rule: Rule, results: Measurements) -> RuleOutcome:
     if results.candidate is None:
         raise EvalReportError("--require judges one run. With more than two, name it with --candidate.")
     if rule.against == "reference" and results.candidate == results.reference:
@@ -88,7 +89,7 @@ def outcome(rule: Rule, results: Results) -> RuleOutcome:
     return RuleOutcome(rule.text, passed, f"For {run.name}, {seen}.")
 
 
-def _per_slice(rule: Rule, run: Run, results: Results) -> RuleOutcome:
+def _per_slice(rule: Rule, run: RunResult, results: Measurements) -> RuleOutcome:
     assert rule.per
     failures, skipped, slices = [], [], run.slices[rule.per]
     for name, part in slices.items():
@@ -132,11 +133,7 @@ def _check(
     seen += f"; the difference lies in {span(comparison.low, comparison.high, unitless, signed=True)}"
     if rule.sign in ("<", ">") and not rule.bound:
         return comparison.verdict == "better", f"{seen} ({comparison.verdict}, p {p_value(comparison.p_value)})"
-    least_gain = {
-        "higher": comparison.low,
-        "lower": -comparison.high,
-        "zero": -max(abs(comparison.low), abs(comparison.high)),
-    }[definition.direction]
+    least_gain = min(merit(end, definition.direction) for end in (comparison.low, comparison.high))
     needed = rule.bound if rule.sign.startswith(">") else -rule.bound
     passed = least_gain >= needed or (needed <= 0 and comparison.verdict == "better")
     risk = f"a gain below {needed:g}" if needed > 0 else f"a loss above {abs(needed):g}"

@@ -10,7 +10,7 @@ from evalreport.analysis.scorer import Estimates, Scorer, as_metrics
 from evalreport.metrics.counts import Counts
 from evalreport.metrics.run import Run
 from evalreport.options import Options
-from evalreport.results import Count, Cut, OperatingPoint, Thresholds
+from evalreport.results import Cut, OperatingPoint, Thresholds
 from evalreport.rows import Array, Prediction, Sample
 
 FOLDS = 5
@@ -91,7 +91,7 @@ class Sweep:
     def best(self, goal: Goal, counts: Counts) -> int | None:
         """Of equally good cuts, the highest."""
         metric = self.scorer.metrics[goal.metric]
-        merit = metric.formula(counts) * (1 if metric.direction == "higher" else -1)
+        merit = metric.merit(metric.formula(counts))
         allowed = ~np.isnan(merit)
         if goal.floor:
             allowed &= self.scorer.metrics[goal.floor[0]].formula(counts) >= goal.floor[1] - _ROUNDING
@@ -141,12 +141,8 @@ def _as_cuts(thresholds: list[float], counts: Counts, sample: Sample, scorer: Sc
             matrix,
             {key: None if value != value else value for key, value in zip(CUT_METRICS, row, strict=True)},
         )
-        for threshold, matrix, row in zip(thresholds, as_counts(cells, sample), values.tolist(), strict=True)
+        for threshold, matrix, row in zip(thresholds, sample.as_counts(cells), values.tolist(), strict=True)
     ]
-
-
-def as_counts(weights: Array, sample: Sample) -> list[list[list[Count]]]:
-    return (weights.astype(np.int64) if sample.weights is None else weights).tolist()  # type: ignore[no-any-return]
 
 
 def own_threshold(run: Run) -> float | None:

@@ -21,10 +21,11 @@ from evalreport.interpret.roles import Columns, named_columns, spelled
 from evalreport.interpret.scores import class_prediction
 from evalreport.interpret.task import holds_classes, refuse_stray_rows, with_scores_found
 from evalreport.interpret.values import Values
-from evalreport.options import Options, Task, flag_of
+from evalreport.options import Options, flag_of
 from evalreport.rows import Array, Prediction, Sample
 from evalreport.sources.delimited import IsKnownName
 from evalreport.sources.table import Loaded, Table
+from evalreport.vocabulary import Task
 from evalreport.work import side_by_side, threads_for
 
 _ONLY_FOR: dict[str, tuple[Task, ...]] = {

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from evalreport.interpret.categories import Categories
 from evalreport.interpret.classes import Classes
-from evalreport.options import Task
 from evalreport.results import Source
 from evalreport.rows import Array, Prediction, Sample
 from evalreport.sources.column import Column
+from evalreport.vocabulary import Task
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ from evalreport.errors import EvalReportError, quoted
 from evalreport.interpret.classes import usual_pair
 from evalreport.interpret.entries import Entry
 from evalreport.interpret.values import Values
-from evalreport.options import Task
 from evalreport.sources.delimited import totals_row
+from evalreport.vocabulary import Task
 
 
 def refuse_stray_rows(entry: Entry, task: Task | None) -> None:

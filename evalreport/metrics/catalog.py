@@ -11,8 +11,8 @@ from evalreport.metrics.means import Mean, Means
 from evalreport.metrics.metric import AnyMetric, Family, Metric, Unsmooth
 from evalreport.metrics.quantiles import Quantiles
 from evalreport.metrics.run import Run
-from evalreport.options import Task
 from evalreport.rows import Array
+from evalreport.vocabulary import Task
 
 BINARY: tuple[Task, ...] = ("binary",)
 MULTICLASS: tuple[Task, ...] = ("multiclass",)

@@ -130,7 +130,7 @@ class Counts:
         return Counts(after, self.stakes, (self.classes, before))
 
 
-class Confusion(Summary[Counts]):
+class ConfusionCells(Summary[Counts]):
     """The occupied cells of a confusion matrix: `truth`, `predicted` and `weight` hold one entry for each."""
 
     def __init__(self, sample: Sample, labels: Array, stakes: Stakes) -> None:

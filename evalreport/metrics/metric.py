@@ -7,8 +7,8 @@ from typing import Any, Generic
 
 from evalreport.metrics.jackknife import Summary, View
 from evalreport.metrics.run import Need, Run
-from evalreport.options import Direction, Task
 from evalreport.rows import Array
+from evalreport.vocabulary import Direction, Numbers, Task, merit
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,8 @@ class Metric(Generic[View]):
     def is_bounded(self) -> bool:
         return math.isfinite(self.bounds[1] - self.bounds[0])
 
-    def merit(self, value: float) -> float:
-        """The value on a scale where more is better."""
-        return {"higher": value, "lower": -value, "zero": -abs(value)}[self.direction]
+    def merit(self, value: Numbers) -> Numbers:
+        return merit(value, self.direction)
 
 
 AnyMetric = Metric[Any]

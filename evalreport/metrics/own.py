@@ -9,8 +9,9 @@ from evalreport.errors import EvalReportError
 from evalreport.metrics.jackknife import Influence, Summary
 from evalreport.metrics.metric import AnyMetric, Family, Metric
 from evalreport.metrics.run import Run
-from evalreport.options import OwnMetric, Task
+from evalreport.options import OwnMetric
 from evalreport.rows import Array, Sample
+from evalreport.vocabulary import Task
 
 BLOCKS = 20
 

@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from evalreport.metrics.bins import Bins
-from evalreport.metrics.counts import Confusion, Stakes
+from evalreport.metrics.counts import ConfusionCells, Stakes
 from evalreport.metrics.ranking import Levels, OneAgainstRest
 from evalreport.rows import Array, Prediction, Sample
 from evalreport.work import lazy
@@ -50,8 +50,8 @@ class Run:
         return self.prediction.scores
 
     @lazy
-    def confusion(self) -> Confusion:
-        return Confusion(self.sample, self.values, self.stakes)
+    def confusion(self) -> ConfusionCells:
+        return ConfusionCells(self.sample, self.values, self.stakes)
 
     @lazy
     def score_levels(self) -> Levels:

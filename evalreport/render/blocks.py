@@ -54,6 +54,7 @@ class Table:
     rows: Sequence[Row]
     sortable: bool = False
     shows_caption: bool = True
+    aside_title: str = ""  # stands above the first row that is aside
     kind = "table"
 
 
@@ -83,6 +84,7 @@ class Axis:
     label: str
     low: float = 0.0
     high: float = 1.0
+    is_log: bool = False  # then both ends are powers of ten
 
 
 @dataclass(frozen=True)

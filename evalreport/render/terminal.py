@@ -11,9 +11,9 @@ from rich.table import Table
 from rich.text import Text
 
 from evalreport.formatting import printable, series, shortened
+from evalreport.render.sections.facts import facts
 from evalreport.render.sections.findings import alerts
 from evalreport.render.sections.scorecard import key_to_signs
-from evalreport.render.sections.verdict import facts
 from evalreport.render.view import SIGNS, View
 from evalreport.results import Results
 from evalreport.work import progress
@@ -51,7 +51,7 @@ def _scorecard(view: View) -> Table:
     for baseline in view.results.baselines:
         if baseline in (view.results.baselines[0], view.best_baseline()):
             primary, *others = (view.cell(key, baseline.metrics).text for key in (view.primary, *keys))
-            table.add_row(baseline.name, primary, "dummy", *others, style="dim")
+            table.add_row(baseline.name, primary, "baseline", *others, style="dim")
     return table
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 
 from evalreport.formatting import ABSENT, number, p_value, span
 from evalreport.render.blocks import Axis, Block, Cell, Chart, Charts, Heading, Row, Series, Tag, Text
-from evalreport.results import Baseline, Comparison, Curve, Metrics, Results, Run, find
+from evalreport.results import Baseline, Comparison, Curve, Metrics, Results, RunResult, find
+from evalreport.vocabulary import FEATURED_RUNS, merit
 
-COLOURS = 6
 DIAGONAL = Series([0, 1], [0, 1], mark="guide")
 ROUGH = "A † marks a rough interval, which rests on few rows."
 SIGNS = {"better": "▲", "worse": "▼", "inconclusive": "≈"}
@@ -24,25 +24,25 @@ class View:
         by_name = {run.name: run for run in results.runs}
         self.runs = [by_name[name] for name in results.ranking] + [run for run in results.runs if not run.comparable]
         chosen = [results.reference, results.candidate, *(run.name for run in self.runs)]
-        featured = list(dict.fromkeys(filter(None, chosen)))[:COLOURS]
+        featured = list(dict.fromkeys(filter(None, chosen)))[:FEATURED_RUNS]
         self.featured = [run for run in self.runs if run.name in featured]
         self.plotted = [run for run in self.featured if run.comparable]
         colours = {run.name: colour for colour, run in enumerate(self.featured)}
         self._tags = {run.name: Tag(run.name, index, colours.get(run.name)) for index, run in enumerate(self.runs)}
         self._comparisons = {(each.run, each.metric): each for each in results.comparisons}
 
-    def tag(self, run: Run) -> Tag:
+    def tag(self, run: RunResult) -> Tag:
         return self._tags[run.name]
 
-    def against_reference(self, run: Run, key: str) -> Comparison | None:
+    def against_reference(self, run: RunResult, key: str) -> Comparison | None:
         return self._comparisons.get((run.name, key))
 
-    def role(self, run: Run) -> str:
+    def role(self, run: RunResult) -> str:
         if not run.comparable:
             return "other rows"
         return "reference" if run.name == self.results.reference and len(self.runs) > 1 else ""
 
-    def row(self, run: Run, *cells: Cell) -> Row:
+    def row(self, run: RunResult, *cells: Cell) -> Row:
         return Row([Cell(run.name, self.role(run), tag=self.tag(run)), *cells], self.tag(run))
 
     def best_baseline(self) -> Baseline | None:
@@ -70,7 +70,7 @@ class View:
             number(value.value, unitless),
             span(value.low, value.high, unitless) + (" †" if value.rough else ""),
             comparison.verdict if comparison and comparison.verdict in SIGNS else "",
-            {"higher": value.value, "lower": -value.value, "zero": -abs(value.value)}[direction],
+            merit(value.value, direction),
             strong,
             self._told(comparison) if comparison and comparison.low is not None else value.reason or "",
         )
@@ -84,7 +84,9 @@ class View:
         ends = span(comparison.low, comparison.high, unitless, signed=True)
         return Cell(number(comparison.difference, unitless, signed=True), ends, order=comparison.difference)
 
-    def lines(self, curve_of: Callable[[Run], Curve | None], runs: Iterable[Run] | None = None) -> list[Series]:
+    def lines(
+        self, curve_of: Callable[[RunResult], Curve | None], runs: Iterable[RunResult] | None = None
+    ) -> list[Series]:
         """The leader is drawn last, on top."""
         curves = [(run, curve_of(run)) for run in (self.plotted if runs is None else runs)]
         return [Series(curve.x, curve.y, self.tag(run), at=curve.at) for run, curve in reversed(curves) if curve]
@@ -95,13 +97,13 @@ class View:
         drawn = {series.tag for chart in charts for series in chart.series}
         return [Charts(charts, [tag for run in self.featured if (tag := self.tag(run)) in drawn])] if charts else []
 
-    def left_out(self, shown: Sequence[Run]) -> list[Block]:
+    def left_out(self, shown: Sequence[RunResult]) -> list[Block]:
         if len(shown) == len(self.runs):
             return []
-        which = "the leaders and the reference" if len(self.runs) > COLOURS else "those on the reference's rows"
+        which = "the leaders and the reference" if len(self.runs) > FEATURED_RUNS else "those on the reference's rows"
         return [Text(f"Shown are {len(shown)} of {len(self.runs)} runs: {which}. The JSON report holds them all.")]
 
-    def by_scale(self) -> dict[str, list[Run]]:
+    def by_scale(self) -> dict[str, list[RunResult]]:
         """Probabilities and other scores cannot share an axis."""
         kinds = dict.fromkeys(run.score_kind for run in self.plotted if run.score_kind)
         return {kind: [run for run in self.plotted if run.score_kind == kind] for kind in kinds}

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 from evalreport import limits
 from evalreport.errors import EvalReportError, NoPredictionsError, listing, nearest, quoted
 from evalreport.options import Options
+from evalreport.redaction import redact, safe_parameter
 from evalreport.results import Source
 from evalreport.sources.files import Reader, is_parquet_part, split_name
 from evalreport.sources.table import Loaded, Table
-from evalreport.tracking.addresses import ARTIFACT_FOLDER, METRIC_PREFIX, REPORT_TAG, redact, safe_parameter
+from evalreport.tracking.addresses import ARTIFACT_FOLDER, METRIC_PREFIX, REPORT_TAG
 from evalreport.tracking.session import Session, missing_as, session
 from evalreport.work import side_by_side
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from evalreport.errors import EvalReportError
-from evalreport.results import Results, Run
+from evalreport.results import Results, RunResult
 from evalreport.sources.memory import to_arrow
 from evalreport.sources.parquet import FORMAT_KEY, FORMAT_VERSION
 from evalreport.stored import write_files
@@ -83,7 +83,7 @@ def _new_run(mlflow: Session, results: Results) -> Any:
     return mlflow.client.create_run(experiment_id, tags={REPORT_TAG: "true"}, run_name=results.title or "evalreport")
 
 
-def _metrics(run: Run, results: Results, is_alone: bool) -> list[Any]:
+def _metrics(run: RunResult, results: Results, is_alone: bool) -> list[Any]:
     from mlflow.entities import Metric
 
     prefix = METRIC_PREFIX

@@ -13,7 +13,7 @@ from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
 from evalreport.errors import EvalReportError
-from evalreport.tracking.addresses import redact
+from evalreport.redaction import MASK, redact
 
 # Used unless the caller has set them. MLflow's own defaults wait four minutes for a closed port.
 _SETTINGS = {
@@ -194,5 +194,5 @@ def _explained(error: Exception, uri: str) -> str:
     if any(sign in text for sign in ("Connection", "timed out", "Max retries")) and "too many" not in text:
         return f"{where} cannot be reached, or stopped answering. Check that it is running, and check --tracking-uri."
     if password := urlsplit(uri).password:
-        text = text.replace(password, "***")
+        text = text.replace(password, MASK)
     return f"{where} failed: {redact(' '.join(text.split()))[:400]}"

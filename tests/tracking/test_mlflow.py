@@ -15,8 +15,8 @@ import pandas as pd
 import pytest
 
 import evalreport
+from evalreport.redaction import safe_parameter
 from evalreport.tracking import fetch
-from evalreport.tracking.addresses import safe_parameter
 from tests.helpers import binary, refusal, results, values, write
 from tests.tracking.conftest import free_port, serving
 

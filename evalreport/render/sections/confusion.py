@@ -18,7 +18,7 @@ from evalreport.render.blocks import (
     words,
 )
 from evalreport.render.view import View
-from evalreport.results import Count, Mixup, Run
+from evalreport.results import Count, Mixup, RunResult
 
 MOST_CLASSES = 12  # in a matrix
 MOST_CLASS_ROWS = 3_000  # in all per-class tables together
@@ -49,7 +49,7 @@ def squares(counts: Sequence[Sequence[Count]], kept: Sequence[int], is_binary: b
     return [row(truth) for truth in kept]
 
 
-def _matrices(view: View, runs: Sequence[Run]) -> list[Block]:
+def _matrices(view: View, runs: Sequence[RunResult]) -> list[Block]:
     confusions = [(run, run.confusion) for run in runs if run.confusion and run.confusion.counts]
     if not confusions:
         return []
@@ -71,7 +71,7 @@ def _matrices(view: View, runs: Sequence[Run]) -> list[Block]:
     return [Matrices(matrices), Text(f"Shown are {len(kept)} of {len(labels):,} classes: {which}.")]
 
 
-def _class_table(view: View, run: Run) -> Table:
+def _class_table(view: View, run: RunResult) -> Table:
     keys = [key for key in CLASS_TITLES if any(key in part.metrics for part in run.classes.values())]
     rows = [
         Row([Cell(label), Cell(count(part.rows), order=part.rows), *(view.cell(key, part.metrics) for key in keys)])
@@ -85,8 +85,8 @@ def _class_table(view: View, run: Run) -> Table:
     return Table(f"Classes of {run.name}", headings, rows, sortable=len(run.classes) > 2, shows_caption=False)
 
 
-def _mixups(view: View, runs: Sequence[Run]) -> list[Block]:
-    def row(run: Run, each: Mixup) -> Row:
+def _mixups(view: View, runs: Sequence[RunResult]) -> list[Block]:
+    def row(run: RunResult, each: Mixup) -> Row:
         return view.row(run, *map(Cell, (each.truth, each.predicted, count(each.count), percent(each.share))))
 
     rows = [row(run, each) for run in runs for each in run.mixups[: max(10 // len(runs), 2)]]

@@ -1,17 +1,19 @@
 """The curves of all featured runs, on shared plots."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 from evalreport.render.blocks import Axis, Chart, Section, Series
 from evalreport.render.view import DIAGONAL, View, fitted_axis
-from evalreport.results import Run
+from evalreport.results import RunResult
 
 RECALL, PRECISION = Axis("Recall"), Axis("Precision")
 CLOUD_POINTS = 900  # in all, on one plot
+ONE_PEAK = 0.8  # with this share of the rows in one bin, a linear scale would flatten the tail, where the mistakes are
 
 
-def _named(view: View, name: str, runs: Sequence[Run] | None = None) -> list[Series]:
+def _named(view: View, name: str, runs: Sequence[RunResult] | None = None) -> list[Series]:
     return view.lines(lambda run: run.curves.get(name), runs)
 
 
@@ -26,7 +28,10 @@ def _own_labels(view: View, x: str, y: str) -> list[Series]:
 
 def _distribution(name: str, title: str, alt: str, x_label: str, series: list[Series]) -> Chart:
     x = fitted_axis(x_label, (x for each in series for x in each.x), 0.056)
-    y = fitted_axis("Share of rows", [0, *(y for each in series for y in each.y)], 0.05)
+    shares = [share for each in series for share in each.y if share]
+    y = fitted_axis("Share of rows", [0, *shares], 0.05)
+    if shares and max(shares) > ONE_PEAK and min(shares) < 0.01:
+        y = Axis("Share of rows, log scale", 10.0 ** max(math.floor(math.log10(min(shares))), -5), 1, is_log=True)
     return Chart(name, title, alt, x, y, series)
 
 

@@ -1,12 +1,12 @@
 """Where it fails: slices, folds, the worst errors, and the rows that each run mends and breaks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from evalreport.formatting import ABSENT, count, in_sentence, number, series
 from evalreport.render.blocks import Block, Cell, Folded, Heading, Row, Section, Table, Text, words
 from evalreport.render.view import ROUGH, View
-from evalreport.results import Changes, Mistake, Part, Run, find
+from evalreport.results import Changes, Mistake, Part, RunResult, find
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class _Breakdown:
 
     view: View
     column: str
-    parts_of: Callable[[Run], Mapping[str, Part]]
+    parts_of: Callable[[RunResult], Mapping[str, Part]]
 
     def overview(self) -> Table:
         """The primary metric of every featured run; for a lone run, its main metrics."""
@@ -30,10 +30,18 @@ class _Breakdown:
         return self._table(view.definitions[view.primary].title, headings, rows)
 
     def details(self) -> list[Block]:
-        tables = [self._of_run(run) for run in self.view.plotted]
-        return [Folded(f"All main metrics by {self.column}", tables)] if len(tables) > 1 else []
+        """What stands under the overview."""
+        view = self.view
+        if len(view.plotted) == 1:
+            return self._key_to_marks(view.main)
+        tables = [*map(self._of_run, view.plotted), *self._key_to_marks(view.main)]
+        return [*self._key_to_marks([view.primary]), Folded(f"All main metrics by {self.column}", tables)]
 
-    def _of_run(self, run: Run) -> Table:
+    def _key_to_marks(self, keys: Sequence[str]) -> list[Block]:
+        parts = (part for run in self.view.plotted for part in self.parts_of(run).values())
+        return [Text(ROUGH)] if any(part.metrics[key].rough for part in parts for key in keys) else []
+
+    def _of_run(self, run: RunResult) -> Table:
         view, parts = self.view, self.parts_of(run)
         headings = [view.heading(key, with_direction=False) for key in view.main]
         if any(part.comparisons for part in parts.values()):
@@ -73,7 +81,7 @@ def _folds(view: View) -> list[Block]:
         return []
     columns = [(run, key) for run in view.plotted for key in (view.main if len(view.plotted) == 1 else [view.primary])]
 
-    def mean(run: Run, key: str) -> Cell:
+    def mean(run: RunResult, key: str) -> Cell:
         if spread := run.fold_spread.get(key):
             return Cell(view.number(key, spread.mean), f"± {view.number(key, spread.deviation)}")
         return Cell(ABSENT)
@@ -104,7 +112,7 @@ def _changes(view: View) -> list[Block]:
     return [Table(caption, [*words("Run"), *map(Heading, titles)], rows)] if rows else []
 
 
-def _mistakes(view: View, run: Run) -> Folded:
+def _mistakes(view: View, run: RunResult) -> Folded:
     is_measured, has_score = not view.results.class_rows, run.mistakes[0].score is not None
 
     def row(each: Mistake) -> Row:
@@ -125,9 +133,6 @@ def _mistakes(view: View, run: Run) -> Folded:
 def section(view: View) -> Section:
     blocks = [block for column in view.plotted[0].slices for block in _slices(view, column)]
     blocks += _folds(view)
-    parts = [part for run in view.plotted for each in (*run.slices.values(), run.folds) for part in each.values()]
-    if any(part.metrics[key].rough for part in parts for key in view.main):
-        blocks.append(Text(ROUGH))
     blocks += [*_changes(view), *(_mistakes(view, run) for run in view.featured if run.mistakes)]
     guide = "A good average can hide a bad corner, so these are the rows to look at before shipping."
     return Section("failures", "Where it fails", guide, blocks and [*blocks, *view.left_out(view.featured)])

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from evalreport.formatting import ABSENT, count, number, series
 from evalreport.render.blocks import Block, Bullets, Cell, Folded, Heading, Row, Section, Table, Text, words
 from evalreport.render.view import DIRECTIONS, View
-from evalreport.results import Run, Source
+from evalreport.results import RunResult, Source
 
 MOST_COLUMNS = 30
 
 
 def _sources(view: View) -> Table:
-    def row(run: Run) -> Row:
+    def row(run: RunResult) -> Row:
         source = run.source
         digest = Cell((source.sha256 or ABSENT)[:12], hint=source.sha256 or "")
         return view.row(run, Cell(source.location, link=source.link or ""), Cell(count(run.rows)), digest)

@@ -7,13 +7,13 @@ from dataclasses import replace
 from evalreport.formatting import p_value, series
 from evalreport.render.blocks import Block, Bullets, Cell, Folded, Heading, Row, Section, Table, Text, words
 from evalreport.render.view import ROUGH, SIGNS, View
-from evalreport.results import Comparison, Run
+from evalreport.results import Comparison, RunResult
 
 MOST_COLUMNS = 6
 _FITTED_ON = {"training labels": "training labels", "evaluated truth": "truth of these test rows"}
 
 
-def _column(view: View, runs: Sequence[Run], key: str) -> list[Cell]:
+def _column(view: View, runs: Sequence[RunResult], key: str) -> list[Cell]:
     """The best value is strong, unless all are alike."""
     cells = [view.cell(key, run.metrics, view.against_reference(run, key)) for run in runs]
     orders = [cell.order if run.comparable else None for run, cell in zip(runs, cells, strict=True)]
@@ -23,14 +23,15 @@ def _column(view: View, runs: Sequence[Run], key: str) -> list[Cell]:
     return [replace(cell, strong=order == max(distinct)) for cell, order in zip(cells, orders, strict=True)]
 
 
-def table(view: View, keys: Sequence[str], caption: str, runs: Sequence[Run]) -> Table:
+def table(view: View, keys: Sequence[str], caption: str, runs: Sequence[RunResult]) -> Table:
     columns = [_column(view, runs, key) for key in keys]
     rows = [view.row(run, *cells) for run, *cells in zip(runs, *columns, strict=True)]
     for baseline in view.results.baselines:
         cells = [view.cell(key, baseline.metrics) for key in keys]
         if any(cell.order is not None for cell in cells):
             rows.append(Row([Cell(baseline.name, baseline.description), *cells], is_aside=True))
-    return Table(caption, [*words("Run"), *map(view.heading, keys)], rows, sortable=len(runs) > 1, shows_caption=False)
+    headings = [*words("Run"), *map(view.heading, keys)]
+    return Table(caption, headings, rows, len(runs) > 1, shows_caption=False, aside_title="Baselines: doing nothing")
 
 
 def key_to_signs(view: View) -> str:
@@ -42,7 +43,7 @@ def key_to_signs(view: View) -> str:
 def _remarks(view: View) -> list[Block]:
     sentences = [
         key_to_signs(view),
-        f"The dummies below the runs learn only from the {_FITTED_ON[view.results.baselines_fitted_on]}.",
+        f"The baselines learn only from the {_FITTED_ON[view.results.baselines_fitted_on]}.",
     ]
     if sentences[0]:
         sentences[0] += " The runs are compared row by row, so a lead can be clear even where intervals overlap."
@@ -77,7 +78,7 @@ def _tests(view: View) -> list[Block]:
     headings = [*words("Run", "Against"), Heading("Difference"), Heading("p"), *words("Verdict")]
     families = {
         "Each run against the reference": results.comparisons,
-        "Each run against the best dummy": results.baseline_comparisons,
+        "Each run against the best baseline": results.baseline_comparisons,
         "The leader against the rest": [
             test for test in results.leader_comparisons if results.reference not in (test.run, test.reference)
         ],
@@ -96,6 +97,6 @@ def _tests(view: View) -> list[Block]:
 
 
 def section(view: View) -> Section:
-    guide = f"Best run first, each value with its {view.level} interval; a run is of use only if it beats the dummies."
+    guide = f"Best run first, each value with its {view.level} interval; a useful run beats the baselines."
     main = table(view, view.main, "Main metrics", view.runs)
     return Section("scorecard", "Scorecard", guide, [main, *_remarks(view), *_other_metrics(view), *_tests(view)])

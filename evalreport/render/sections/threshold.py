@@ -7,7 +7,7 @@ from evalreport.render import blocks
 from evalreport.render.blocks import Axis, Block, Cell, Chart, Heading, Row, Series, Stop, Track, words
 from evalreport.render.sections.confusion import squares
 from evalreport.render.view import View, fitted_axis
-from evalreport.results import Cut, OperatingPoint, Run, Thresholds
+from evalreport.results import Cut, OperatingPoint, RunResult, Thresholds
 
 GUIDE = "Rows that score the threshold or more are called positive; raising it trades recall for precision."
 CROSS_FITTING = (
@@ -28,7 +28,7 @@ def goal_of(point: OperatingPoint) -> str:
     return GOALS[point.goal].format(target=point.target)
 
 
-def _point_row(view: View, run: Run, point: OperatingPoint, keys: Sequence[str]) -> Row:
+def _point_row(view: View, run: RunResult, point: OperatingPoint, keys: Sequence[str]) -> Row:
     if point.tuned is None:
         return view.row(run, Cell(goal_of(point)), Cell("out of reach"), *(Cell(ABSENT) for _ in keys))
     tuned = point.tuned
@@ -42,7 +42,7 @@ def _point_row(view: View, run: Run, point: OperatingPoint, keys: Sequence[str])
     return view.row(run, Cell(goal_of(point)), threshold, *values)
 
 
-def _chart(view: View, key: str, kind: str, runs: Sequence[Run]) -> Chart:
+def _chart(view: View, key: str, kind: str, runs: Sequence[RunResult]) -> Chart:
     def through(cuts: Sequence[Cut | None]) -> tuple[list[float], list[float]]:
         known = {cut.threshold: value for cut in cuts if cut and (value := cut.metrics[key]) is not None}
         known = {at: value for at, value in known.items() if value <= ceiling or not ceiling}
@@ -65,7 +65,7 @@ def _chart(view: View, key: str, kind: str, runs: Sequence[Run]) -> Chart:
     return Chart(f"threshold_{key}_{kind}", f"{definition.title} by threshold", alt, x, y, series)
 
 
-def _track(view: View, run: Run, thresholds: Thresholds, keys: Sequence[str]) -> Track:
+def _track(view: View, run: RunResult, thresholds: Thresholds, keys: Sequence[str]) -> Track:
     grids = [squares(cut.counts, (0, 1), is_binary=True) for cut in thresholds.cuts]
     stops = [
         Stop(str(cut.threshold), [*grid[0], *grid[1]], [view.number(key, cut.metrics[key]) for key in keys])

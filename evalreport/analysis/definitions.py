@@ -1,0 +1,52 @@
+"""The metrics of one report: the task's and the user's own, and which of them its reader sees."""
+
+import math
+from collections.abc import Sequence
+
+from evalreport.analysis.rules import Rule
+from evalreport.analysis.scorecard import Scored
+from evalreport.analysis.scorer import Scorer
+from evalreport.errors import EvalReportError, quoted, unknown
+from evalreport.interpret.dataset import Dataset
+from evalreport.metrics.catalog import metrics_of
+from evalreport.metrics.own import declare
+from evalreport.options import Options
+from evalreport.results import Definition
+
+
+def scorer_for(dataset: Dataset, rules: Sequence[Rule], options: Options) -> Scorer:
+    metrics = metrics_of(dataset.task)
+    for own in options.own_metrics:
+        if own.name in metrics:
+            raise EvalReportError(f"There is a metric {quoted(own.name)} already. Give the own metric another name.")
+        metrics[own.name] = declare(own, dataset.task, dataset.classes.typed() if dataset.classes else None)
+    askers = {options.metric: "--metric"} | {rule.metric: f"--require {quoted(rule.text)}" for rule in rules}
+    for key, asker in askers.items():
+        if key is not None and key not in metrics:
+            raise unknown(f"{asker}: {dataset.task} data has no metric", key, metrics)
+    return Scorer(metrics, options.level)
+
+
+def definitions_of(
+    scorer: Scorer, runs: list[Scored], primary: str, rules: Sequence[Rule], options: Options
+) -> dict[str, Definition]:
+    """The primary metric comes first."""
+    # These only repeat F1 and the error rate, unless their options are given.
+    settings = {"fbeta": [options.beta], "cost": [options.cost_fp, options.cost_fn]}
+    asked = {primary, *(rule.metric for rule in rules)}
+    asked |= {key for key, values in settings.items() if any(value is not None for value in values)}
+    definitions = {}
+    for key in dict.fromkeys([primary, *scorer.metrics]):
+        metric = scorer.metrics[key]
+        is_available = key not in settings and any(scored.run.has(metric.family.needs) for scored in runs)
+        definitions[key] = Definition(
+            title=metric.title,
+            meaning=metric.meaning,
+            direction=metric.direction,
+            unitless=math.isfinite(metric.bounds[1]),
+            is_bounded=metric.is_bounded,
+            needs_threshold=metric.family.needs == "predictions",
+            main=key in asked or (metric.main and is_available),
+            shown=key in asked or is_available,
+        )
+    return definitions

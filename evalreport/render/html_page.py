@@ -1,0 +1,67 @@
+"""The report as one HTML file, with the data that its script reads."""
+
+import json
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from evalreport.formatting import printable
+from evalreport.render import figures
+from evalreport.render.blocks import Chart, Stop, Track
+from evalreport.render.canvas import drawing
+from evalreport.render.frame import Frame
+from evalreport.render.sections import sections_of
+from evalreport.render.sections.dot_plot import dot_plot
+from evalreport.render.sections.facts import findings_fact
+from evalreport.render.templating import render
+from evalreport.render.view import View
+from evalreport.results import Results
+
+
+def _compact(data: object) -> str:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+
+
+def _stops(track: Track) -> str:
+    """What the script needs to move the slider."""
+
+    def squares(stop: Stop) -> list[list[object]]:
+        return [[each.text, each.share_text, round(each.share, 2)] for each in stop.squares]
+
+    return _compact([[stop.threshold, squares(stop), stop.values] for stop in track.stops])
+
+
+def _readings(chart: Chart) -> str:
+    """What the script needs to read values off a chart."""
+
+    def rounded(values: Sequence[float]) -> list[float]:
+        return [float(f"{value:.4g}") for value in values]
+
+    lines = [
+        [each.tag.index, each.tag.name, rounded(each.x), rounded(each.y), rounded(each.at)]
+        for each in chart.series
+        if each.tag and each.mark == "line"
+    ]
+    frame = Frame(chart)
+    box = [frame.left, chart.size[1] - frame.bottom, frame.right, chart.size[1] - frame.top]
+    axes = [[axis.label, axis.low, axis.high, axis.is_log] for axis in (frame.x, frame.y)]
+    return _compact({"box": box, "axes": axes, "lines": lines}) if lines else ""
+
+
+def html_page(results: Results, templates: str | None) -> str:
+    view = View(results)
+    with drawing():
+        return render(
+            "report.html",
+            view,
+            templates,
+            lambda value: printable(value) if type(value) is str else value,
+            sections=sections_of(view),
+            dot_plot=dot_plot(view),
+            warnings=findings_fact(results),
+            svg=lambda chart: Markup(figures.inline_svg(chart)),
+            readings=_readings,
+            stops=_stops,
+            tilts=figures.TILTS,
+            dashes=[" ".join(map(str, dashes)) for dashes in figures.DASHES],
+        )
