@@ -47,6 +47,13 @@ class Gatherer:
 
     def beside(self, source: Any, name: str) -> Table | None:
         """A table that an option gives, which is no run."""
+        if isinstance(source, str) and is_address(source):
+            from evalreport.tracking.fetch import fetch
+
+            alone = Options(tracking_uri=self.options.tracking_uri)
+            if not source.partition(":/")[2].strip("/").partition("/")[2]:
+                raise EvalReportError(f"--{name} {source}: name the file too, as in runs:/RUN_ID/labels.csv.")
+            return fetch([source], self.reader, lambda _: True, alone).by_address[source].table
         return None if source is None else self._one(source, name).table
 
     def _one(self, source: Any, name: str) -> Loaded:

@@ -4,7 +4,7 @@ import math
 import os
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -206,15 +206,22 @@ def flag_of(name: str) -> str:
 
 
 def parse_options(given: Mapping[str, Any]) -> Options:
-    """Check and convert options, which win over those of the file that `config` names."""
+    """Check and convert options, which win over those of the file that `config` names. Rules add up."""
     given = {name: value for name, value in given.items() if value is not None}
+    team: dict[str, Any] = {}
     if "config" in given:
-        given = _read_config(Path(given["config"])) | given
-    options = Options(**{name: _parse(name, value) for name, value in given.items()})
+        team = _parsed(_read_config(Path(given["config"])))
+    own = _parsed(given)
+    rules = tuple(dict.fromkeys(team.get("require", ()) + own.get("require", ())))
+    options = replace(Options(**team | own), require=rules)
     for name in ("filter", "max_runs"):
-        if name in given and options.experiment is None:
+        if name in options.given() and options.experiment is None:
             raise EvalReportError(f"{flag_of(name)} needs --experiment.")
     return options
+
+
+def _parsed(given: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _parse(name, value) for name, value in given.items()}
 
 
 def _parse(name: str, value: Any) -> Any:

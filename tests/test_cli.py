@@ -125,3 +125,11 @@ def test_it_needs_no_utf_8_locale():
     done = subprocess.run([sys.executable, "-m", "evalreport", *arguments], env=plain, capture_output=True, check=True)
     assert "Positive class: 猫" in done.stdout.decode()
     assert "猫" in Path("r.html").read_text("utf-8")
+
+
+def test_a_timestamp_in_milliseconds_is_refused(command, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000000")
+    assert command(write(GOOD))[::2] == (
+        2,
+        "evalreport: SOURCE_DATE_EPOCH must be seconds since 1970, not '1700000000000'.\n",
+    )

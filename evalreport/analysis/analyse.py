@@ -13,11 +13,11 @@ from evalreport.analysis.conclusion import conclusion_of
 from evalreport.analysis.findings import CHECKS, findings_of
 from evalreport.analysis.measure import measure
 from evalreport.analysis.rules import Rule, outcome
-from evalreport.errors import unknown
+from evalreport.errors import EvalReportError, quoted, unknown
 from evalreport.interpret.dataset import Dataset
 from evalreport.metrics.catalog import CATALOG
 from evalreport.options import DELIVERY, Options, flag_of
-from evalreport.redaction import redact
+from evalreport.redaction import safe_to_send
 from evalreport.results import SCHEMA_VERSION, Results
 from evalreport.version import VERSION
 
@@ -56,7 +56,10 @@ def analyse(dataset: Dataset, rules: Sequence[Rule], options: Options) -> Result
 
 def _now() -> str:
     epoch = os.environ.get("SOURCE_DATE_EPOCH", "")
-    moment = datetime.fromtimestamp(int(epoch), UTC) if epoch.isdigit() else datetime.now(UTC)
+    try:
+        moment = datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise EvalReportError(f"SOURCE_DATE_EPOCH must be seconds since 1970, not {quoted(epoch)}.") from None
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
@@ -71,7 +74,7 @@ def _shown(options: Options) -> dict[str, str]:
         elif isinstance(value, Mapping):
             value = [f"{label}={shown}" for label, shown in value.items()]
         if isinstance(value, list | tuple):
-            return ", ".join(str(getattr(each, "name", each)) for each in value)
-        return "" if value is True else redact(str(value))
+            return ", ".join(safe_to_send(str(getattr(each, "name", each))) for each in value)
+        return "" if value is True else safe_to_send(str(value))
 
     return {flag_of(name): text(name, value) for name, value in options.given().items() if name not in DELIVERY}

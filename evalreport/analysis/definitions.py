@@ -24,6 +24,8 @@ def scorer_for(dataset: Dataset, rules: Sequence[Rule], options: Options) -> Sco
     for key, asker in askers.items():
         if key is not None and key not in metrics:
             raise unknown(f"{asker}: {dataset.task} data has no metric", key, metrics)
+    for rule in rules:
+        rule.refuse_slips(metrics[rule.metric].direction, metrics[rule.metric].bounds)
     return Scorer(metrics, options.level)
 
 

@@ -39,7 +39,7 @@ def _described(
             show(run.sample.truth[row]),
             show(run.values[row]) if run.has("predictions") else None,
             None if scores is None else float(scores[row]),
-            {title: column.text(row)[:200] for title, column in cohort.shown.items()},
+            {title: column.text(row)[:200] for title, column in source.shown.items()},
         )
         for row in rows.tolist()
     ]

@@ -9,7 +9,7 @@ from typing import Self
 from evalreport.errors import EvalReportError, nearest, quoted, unknown
 from evalreport.formatting import apart, counted, number, p_value, series, span
 from evalreport.results import Comparison, Definition, Measurements, Metrics, RuleOutcome, RunResult, find
-from evalreport.vocabulary import merit
+from evalreport.vocabulary import Direction, merit
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _RULE = re.compile(
@@ -55,6 +55,25 @@ class Rule:
             text.strip(), match["metric"], match["end"] or "value", match["sign"], match["against"], bound, match["per"]
         )
 
+    def refuse_slips(self, direction: Direction, bounds: tuple[float, float]) -> None:
+        if self.against and self.sign.startswith("<") and direction == "higher":
+            raise EvalReportError(f"--require {quoted(self.text)} asks for a worse model. Use > for 'better than'.")
+        lowest, highest = bounds
+        if self.against:
+            never_fails = self.needed_gain < lowest - highest
+        else:
+            never_fails = self.bound > highest if self.sign.startswith("<") else self.bound < lowest
+        if never_fails:
+            raise EvalReportError(
+                f"--require {quoted(self.text)} can never fail: {self.metric} runs from {lowest:g} to {highest:g}. "
+                "Write 5% as 0.05."
+            )
+
+    @property
+    def needed_gain(self) -> float:
+        """Against another; below zero, a loss that is allowed."""
+        return self.bound if self.sign.startswith(">") else -self.bound
+
 
 def outcome(rule: Rule, results: Measurements) -> RuleOutcome:
     if results.candidate is None:
@@ -65,16 +84,16 @@ def outcome(rule: Rule, results: Measurements) -> RuleOutcome:
             "the reference. Add a run on the same rows, try --common-rows, or choose with --reference."
         )
     run, definition = results.run(results.candidate), results.definitions[rule.metric]
-    if rule.against and rule.sign.startswith("<") and definition.direction == "higher":
-        raise EvalReportError(f"--require {quoted(rule.text)} asks for a worse model. Use > for 'better than'.")
-    if rule.against:
-        never_fails = abs(rule.bound) > 1 and (rule.bound < 0) == rule.sign.startswith(">")
-    else:
-        never_fails = rule.sign.startswith("<") and rule.bound > 2
-    if never_fails and definition.is_bounded:
-        raise EvalReportError(f"--require {quoted(rule.text)} can never fail. {rule.metric} is a share: 5% is 0.05.")
     if rule.against and not run.comparable:
         return RuleOutcome(rule.text, False, f"{run.name} is on other rows than {results.reference}: not comparable.")
+    is_defined = run.metrics[rule.metric].value is not None
+    if (
+        rule.against == "reference"
+        and is_defined
+        and _allows_a_tie(rule)
+        and _is_same_model(run, results.run(results.reference))
+    ):
+        return RuleOutcome(rule.text, True, f"{run.name} gives the same output as {results.reference} on every row.")
     if rule.per:
         return _per_slice(rule, run, results)
     comparisons = results.baseline_comparisons if rule.against == "baseline" else results.comparisons
@@ -87,6 +106,16 @@ def outcome(rule: Rule, results: Measurements) -> RuleOutcome:
     if rule.against == "reference" and None not in cuts and cuts[0] != cuts[1] and definition.needs_threshold:
         seen += f". They are cut at different thresholds, {cuts[0]} and {cuts[1]}"
     return RuleOutcome(rule.text, passed, f"For {run.name}, {seen}.")
+
+
+def _allows_a_tie(rule: Rule) -> bool:
+    return rule.needed_gain < 0 or (rule.needed_gain == 0 and "=" in rule.sign)
+
+
+def _is_same_model(run: RunResult, other: RunResult) -> bool:
+    """Two models may agree on every label by chance, but not on every score or measurement."""
+    has_numbers = run.score_kind is not None or run.confusion is None
+    return has_numbers and (run.identical_to or run.name) == (other.identical_to or other.name)
 
 
 def _per_slice(rule: Rule, run: RunResult, results: Measurements) -> RuleOutcome:
@@ -134,7 +163,7 @@ def _check(
     if rule.sign in ("<", ">") and not rule.bound:
         return comparison.verdict == "better", f"{seen} ({comparison.verdict}, p {p_value(comparison.p_value)})"
     least_gain = min(merit(end, definition.direction) for end in (comparison.low, comparison.high))
-    needed = rule.bound if rule.sign.startswith(">") else -rule.bound
+    needed = rule.needed_gain
     passed = least_gain >= needed or (needed <= 0 and comparison.verdict == "better")
     risk = f"a gain below {needed:g}" if needed > 0 else f"a loss above {abs(needed):g}"
     return passed, f"{seen}, which {'rules out' if passed else 'allows'} {risk}"

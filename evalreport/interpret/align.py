@@ -1,8 +1,6 @@
-"""Which runs are on the same rows, put in the same order, and without the rows that some have no prediction for."""
+"""Which runs are on the same rows, put in the same order."""
 
-from dataclasses import dataclass, replace
-from functools import reduce
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +11,6 @@ from evalreport.interpret.roles import spelled
 from evalreport.options import Options
 from evalreport.rows import Array
 from evalreport.sources.column import Column
-from evalreport.work import side_by_side, threads_for
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,9 @@ class Aligned:
 def align(entries: list[Entry], options: Options) -> Aligned:
     id_columns = _id_columns(entries, options)
     keys = _row_keys(entries, id_columns, options)
-    if options.common_rows and len(entries) > 1:
+    # Each run was joined to the labels on its own, and may have lost other ids there.
+    has_lost_ids = options.drop_missing and all(id_columns) and any(entry.without_prediction for entry in entries)
+    if (options.common_rows or has_lost_ids) and len(entries) > 1:
         entries, keys = _common_rows(entries, keys)
 
     entries, cohorts = list(entries), []
@@ -44,7 +43,7 @@ def align(entries: list[Entry], options: Options) -> Aligned:
                 break
     how = f"by {quoted(id_columns[0].name)}" if id_columns[0] and all(id_columns) else "by row order"
     note = f"Runs are aligned {how}." if len(set(cohorts)) < len(entries) else None
-    return _without_missing(Aligned(entries, cohorts, note), options.drop_missing)
+    return Aligned(entries, cohorts, note)
 
 
 def _id_columns(entries: list[Entry], options: Options) -> list[Column | None]:
@@ -115,12 +114,8 @@ def _common_rows(entries: list[Entry], keys: list[Array | None]) -> tuple[list[E
     if not is_common.any():
         raise EvalReportError("No id occurs in every run, so --common-rows leaves nothing. Check --id.")
     kept = [np.flatnonzero(is_common[key]) for key in known]
-    trimmed = [_dropping(entry, rows) for entry, rows in zip(entries, kept, strict=True)]
+    trimmed = [entry.answering(rows) for entry, rows in zip(entries, kept, strict=True)]
     return trimmed, [key[rows] for key, rows in zip(known, kept, strict=True)]
-
-
-def _dropping(entry: Entry, kept: Array) -> Entry:
-    return replace(entry.take(kept), without_prediction=entry.without_prediction + len(entry) - len(kept))
 
 
 def _in_order_of(head: Entry, head_key: Array | None, entry: Entry, key: Array | None) -> Entry | None:
@@ -135,42 +130,9 @@ def _in_order_of(head: Entry, head_key: Array | None, entry: Entry, key: Array |
             mine, is_same_rows = mine.take(np.flatnonzero(found >= 0)), False
         entry = entry.take(found[found >= 0])
     if (row := mine.disagreement(entry.truth)) is not None:
-        theirs = mine.column.cells.origin
         raise entry.truth.column.refuse(
             row,
-            f"differs from {quoted(mine.column.text(row))}, the truth of the same id in {theirs.name}, "
-            f"{theirs.place(mine.column.source_row(row))}. One id cannot have two truths: check the test sets, or --id",
+            f"differs from {quoted(mine.column.text(row))}, the truth of the same id in "
+            f"{mine.column.place(row)}. One id cannot have two truths: check the test sets, or --id",
         )
     return entry if is_same_rows else None
-
-
-def _without_missing(aligned: Aligned, drop: bool) -> Aligned:
-    entries = list(aligned.entries)
-    gaps = side_by_side(_gaps, entries, threads_for(len(entries[0])))
-    for found in gaps:
-        if found and not drop:
-            column, missing = found[0]
-            raise column.refuse(
-                missing.argmax(),
-                f"is not a usable prediction ({missing.sum():,} in all). Leaving rows out can flatter a model; "
-                "--drop-missing drops them from every run",
-            )
-    for head, members in aligned.members().items():
-        if masks := [missing for index in members for _, missing in gaps[index]]:
-            kept = np.flatnonzero(~reduce(np.logical_or, masks))
-            if not len(kept):
-                raise EvalReportError(f"{entries[head].table.origin.name}: no row has a prediction from every run.")
-            for index in members:
-                entries[index] = _dropping(entries[index], kept)
-    return replace(aligned, entries=entries)
-
-
-def _gaps(entry: Entry) -> list[tuple[Column, Array]]:
-    gaps: list[tuple[Column, Any]] = []
-    if entry.predicted and entry.predicted.missing is not None:
-        gaps.append((entry.predicted.column, entry.predicted.missing))
-    for column in entry.score_columns:
-        finite = np.isfinite(column.vectors() if column is entry.vector else column.numbers()[None]).all(axis=0)
-        if not finite.all():
-            gaps.append((column, ~finite))
-    return gaps

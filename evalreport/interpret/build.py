@@ -1,24 +1,27 @@
 """The steps from raw tables to a dataset, in order."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import takewhile
 
 import numpy as np
 
 from evalreport import limits
 from evalreport.errors import EvalReportError, NoPredictionsError, listing, quoted
 from evalreport.interpret import conventions
-from evalreport.interpret.align import Aligned, align
+from evalreport.interpret.align import align
+from evalreport.interpret.binary_scores import binary_reading
 from evalreport.interpret.class_columns import ClassMatcher
 from evalreport.interpret.classes import Classes, aliases_of, find_classes
-from evalreport.interpret.cohorts import cohort_of, sliceable, weights_in, weights_of
+from evalreport.interpret.cohorts import cohort_of, sliceable, weights_in
 from evalreport.interpret.cuts import Reading
 from evalreport.interpret.dataset import Cohort, Dataset, RunInput
 from evalreport.interpret.entries import Entry, entries_of
+from evalreport.interpret.gaps import without_missing, without_weightless
 from evalreport.interpret.labels_file import training_truth
+from evalreport.interpret.multiclass_scores import multiclass_reading
 from evalreport.interpret.names import index_of, reference_and_candidate, run_names
 from evalreport.interpret.roles import Columns, named_columns, spelled
-from evalreport.interpret.scores import class_prediction
+from evalreport.interpret.side_columns import columns_named
 from evalreport.interpret.task import holds_classes, refuse_stray_rows, with_scores_found
 from evalreport.interpret.values import Values
 from evalreport.options import Options, flag_of
@@ -46,11 +49,15 @@ def prediction_test(options: Options) -> Callable[[Table], bool]:
     def holds_predictions(table: Table) -> bool:
         columns = Columns.of(table, Options())
         named = {name for name in named_columns(options) if spelled(table.names, name)}
-        has_truth = options.truth in named or columns.usual(conventions.TRUTH + conventions.LOOSE_TRUTH)
         has_output = columns.hint_at_predictions() or named & {*options.pred, *options.score} or options.proba
-        return bool(has_output and (has_truth or options.labels is not None))
+        return bool(has_output and (_has_truth(table, options) or options.labels is not None))
 
     return holds_predictions
+
+
+def _has_truth(table: Table, options: Options) -> bool:
+    usual = Columns.of(table, Options()).usual(conventions.TRUTH + conventions.LOOSE_TRUTH)
+    return bool(usual or (options.truth and spelled(table.names, options.truth)))
 
 
 def build_dataset(
@@ -59,7 +66,7 @@ def build_dataset(
     entries, skipped = _entries(tables, labels, options)
     for entry in entries:
         refuse_stray_rows(entry, options.task)
-    aligned = _without_weightless(align(entries, options), options.weight)
+    aligned = without_missing(without_weightless(align(entries, options), options.weight), options.drop_missing)
     entries = [with_scores_found(entry, options.task) for entry in aligned.entries]
     names = run_names(entries, options.name)
     reference, candidate = reference_and_candidate(names, entries, aligned.cohorts, options)
@@ -71,15 +78,17 @@ def build_dataset(
     def read(index: int) -> Reading:
         if classes is None:
             return Reading(Prediction(_measurements(entries[index])))
-        return class_prediction(entries[index], classes, task == "binary", thresholds[index], options)
+        if task == "binary":
+            return binary_reading(entries[index], classes, thresholds[index], options)
+        return multiclass_reading(entries[index], classes)
 
     readings = side_by_side(read, range(len(entries)), threads_for(len(entries[0])))
-    cohorts = {}
-    for head, members in aligned.members().items():
+    cohorts, members = {}, aligned.members()
+    for head, indices in members.items():
         truth, class_count = _truth(entries[head].truth, classes), len(classes.labels) if classes else 0
-        cohorts[head] = cohort_of([entries[index] for index in members], truth, class_count, gated, options)
+        cohorts[head] = cohort_of([entries[index] for index in indices], truth, class_count, gated, options)
     runs = [
-        _run_input(name, entry, cohorts[head], reading, classes, options)
+        _run_input(name, entry, [entries[index] for index in members[head]], cohorts[head], reading, classes, options)
         for name, entry, head, reading in zip(names, entries, aligned.cohorts, readings, strict=True)
     ]
     notes = [None if options.task else f"The task is {task}.", classes.note if classes else None, aligned.note]
@@ -114,14 +123,16 @@ def _thresholds(names: list[str], entries: list[Entry], options: Options) -> lis
 
 
 def _run_input(
-    name: str, entry: Entry, cohort: Cohort, reading: Reading, classes: Classes | None, options: Options
-) -> RunInput:
+    name: str, entry: Entry, peers: list[Entry], cohort: Cohort, reading: Reading, classes: Classes | None,
+    options: Options,
+) -> RunInput:  # fmt: skip
     return RunInput(
         name=name,
         source=entry.loaded.source,
         cohort=cohort,
         prediction=reading.prediction,
         source_rows=entry.columns[-1].rows,
+        shown={column: columns_named([entry, *peers], column, "--show")[0] for column in options.show},
         notes=[_roles_note(entry), *entry.notes, *reading.notes, *_weight_note(entry, options)],
         without_truth=entry.without_truth,
         without_prediction=entry.without_prediction,
@@ -145,24 +156,20 @@ def _entries(tables: Sequence[Loaded], labels: Table | None, options: Options) -
     refused = {loaded: each for loaded, each in zip(tables, found, strict=True) if not isinstance(each, list)}
     if not entries:
         raise next(iter(refused.values()))
+    if options.require and options.candidate is None:
+        _refuse_skipped_candidate(tables, refused, options)
     if len(entries) > limits.RUNS:
         raise EvalReportError(f"There are {len(entries):,} runs; the limit is {limits.RUNS:,}.")
     return entries, [loaded.source.location for loaded in refused]
 
 
-def _without_weightless(aligned: Aligned, weight: str | None) -> Aligned:
-    """A row of weight 0 counts for nothing, and would only make classes and levels that are empty."""
-    if weight is None:
-        return aligned
-    entries = list(aligned.entries)
-    for members in aligned.members().values():
-        weights = weights_of([entries[index] for index in members], weight)
-        if weights.all():
-            continue
-        note = f"Left out {np.count_nonzero(weights == 0):,} rows of weight 0."
-        for index in members:
-            entries[index] = replace(entries[index].take(np.flatnonzero(weights)), notes=(*entries[index].notes, note))
-    return replace(aligned, entries=entries)
+def _refuse_skipped_candidate(
+    tables: Sequence[Loaded], refused: Mapping[Loaded, NoPredictionsError], options: Options
+) -> None:
+    """If the last file has a truth but cannot be read, a gate on the one before it would wrongly pass."""
+    for loaded in takewhile(refused.__contains__, reversed(tables)):
+        if _has_truth(loaded.table, options):
+            raise EvalReportError(f"{refused[loaded]} Or, if --require is to judge another run, use --candidate.")
 
 
 def _classes(entries: list[Entry], options: Options) -> Classes:

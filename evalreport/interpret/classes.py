@@ -79,8 +79,9 @@ def find_classes(
         if options.task != "multiclass" or not values.counts.keys() & in_truth:
             _refuse_other_vocabulary(values, in_truth | set(scored))
     names = {normalise(label): name for label, name in (options.class_names or {}).items()}
-    if names and not names.keys() & labels:
-        raise unknown("--class-names: there is no class", next(iter(names)), sorted(labels))
+    # A name for a class without rows is fine, unless a class with rows lacks one: then it was mistyped.
+    if in_truth - names.keys() and (stray := [label for label in names if label not in labels]):
+        raise unknown("--class-names: there is no class", stray[0], sorted(labels))
 
     ordered = sorted(labels, key=lambda label: (int(label), label)) if all(map(is_whole, labels)) else sorted(labels)
     if len(ordered) > 2 and options.task == "binary":
@@ -104,6 +105,8 @@ def _two_classes(labels: list[str], rows: Mapping[str, int], names: Mapping[str,
     rarer = min(labels, key=lambda label: rows.get(label, 0))
     if positive is not None:
         chosen, why = labels[classes.position_of(positive, "--positive")], "as --positive says"
+    elif named := usual_pair(classes.names) if set(labels) <= names.keys() else None:
+        chosen, why = labels[classes.names.index(named[1])], "the usual one of its pair"
     elif pair and set(pair) == set(labels):
         chosen, why = pair[1], "the usual one of its pair"
     elif rows.get(rarer, 0) <= 0.4 * sum(rows.values()):

@@ -1,6 +1,7 @@
 """What the columns beside the predictions say of the rows: weights, groups, folds, slices and ids."""
 
 from collections.abc import Collection
+from functools import partial
 
 import numpy as np
 
@@ -10,19 +11,12 @@ from evalreport.interpret import ids
 from evalreport.interpret.categories import SHOWN_SLICES, categories_of, dense_codes, slices_of
 from evalreport.interpret.dataset import Cohort
 from evalreport.interpret.entries import Entry
-from evalreport.interpret.roles import named_columns, no_such_column, spelled
+from evalreport.interpret.roles import named_columns
+from evalreport.interpret.side_columns import agreed_column
 from evalreport.options import Options
 from evalreport.rows import Array, Sample
 from evalreport.sources.column import Column
 from evalreport.sources.numbers import is_missing, looks_numeric
-
-
-def side_columns(entries: list[Entry], name: str, flag: str) -> list[Column]:
-    """A column in each of these aligned runs that has it. One is enough."""
-    found = [entry.table[own] for entry in entries if (own := spelled(entry.table.names, name))]
-    if not found:
-        raise no_such_column(entries[0].table, name, flag)
-    return found
 
 
 def weights_in(column: Column) -> Array:
@@ -34,20 +28,12 @@ def weights_in(column: Column) -> Array:
 
 
 def weights_of(entries: list[Entry], name: str) -> Array:
-    first, *others = side_columns(entries, name, "--weight")
-    weights = weights_in(first)
-    for other in others:
-        if (differs := ~np.isclose(weights_in(other), weights, rtol=1e-5, atol=0)).any():
-            raise other.refuse(differs.argmax(), f"differs from this row's weight in {first.cells.origin.name}")
-    return weights
+    return weights_in(agreed_column(entries, name, "--weight"))
 
 
 def cohort_of(entries: list[Entry], truth: Array, class_count: int, gated: Collection[str], options: Options) -> Cohort:
     """`gated` are the columns whose every slice a rule judges, so that none may be pooled."""
-
-    def column(name: str, flag: str) -> Column:
-        return side_columns(entries, name, flag)[0]
-
+    column = partial(agreed_column, entries)
     if len(options.slice) > limits.SLICE_COLUMNS:
         raise EvalReportError(f"{len(options.slice)} columns to --slice; the limit is {limits.SLICE_COLUMNS}.")
     id_column = next(filter(None, (ids.declared_id(entry.table, options) for entry in entries)), None)
@@ -64,12 +50,16 @@ def cohort_of(entries: list[Entry], truth: Array, class_count: int, gated: Colle
         {name: slices_of(column(name, "--slice"), None if name in gated else SHOWN_SLICES) for name in options.slice},
         categories_of(column(options.fold, "--fold"), limits.FOLDS, "folds") if options.fold else None,
         id_column,
-        {name: column(name, "--show") for name in options.show},
     )
 
 
 def _groups(column: Column) -> Array:
-    return dense_codes(ids.joint_codes([column])[0])
+    """A row without a group stands alone."""
+    (codes,) = ids.joint_codes([column])
+    if len(alone := np.flatnonzero(column.gaps())):
+        codes = codes.astype(np.int64)
+        codes[alone] = codes.max() + 1 + np.arange(len(alone))
+    return dense_codes(codes)
 
 
 def sliceable(entry: Entry, options: Options) -> list[str]:

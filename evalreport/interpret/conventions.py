@@ -29,6 +29,7 @@ SCORE = _words(
     "probabilities pred_proba pred_prob predict_proba predicted_probability"
 )
 MARGIN = _words("logit logits margin decision_function raw_prediction")  # used where no SCORE stands beside them
+LOOSE_SCORE = _words("score scores margin")  # features are called so too
 CONFIDENCE = _words("confidence prediction_score")
 UNMISTAKABLE = _words("y_true y_pred y_score")  # these win over others of their role
 ID = _words(".row row_index id row_id sample_id uid")  # the first wins: tidymodels' `id` names the fold

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalreport.errors import EvalReportError, quoted
+from evalreport.errors import EvalReportError
+from evalreport.interpret.classes import Classes
 from evalreport.interpret.entries import Entry
 from evalreport.rows import Array, Prediction
 from evalreport.sources.column import Column
@@ -36,19 +37,27 @@ def refuse_other_scale(entry: Entry, reading: Reading, threshold: float) -> None
         )
 
 
-def refuse_foreign_labels(entry: Entry, labels: Array, scores: Array) -> None:
-    """The usual prediction column may be another model's than a score that was named."""
-    ones, zeros = scores[labels == 1], scores[labels == 0]
-    if entry.predicted and len(ones) and len(zeros):
-        low, high = sorted((ones, zeros), key=np.mean)
-        if np.quantile(low, 0.9) > np.quantile(high, 0.1):
-            raise entry.predicted.column.cells.refuse_column(
-                f"does not follow from {quoted(entry.score_columns[0].name)}. If both are one model's, name it with "
-                "--pred; if not, cut the score with --threshold"
-            )
+def follow_from(labels: Array, scores: Array) -> bool:
+    """Whether the two could be one model's, allowing for thresholds that differ a little between rows."""
+    step = len(labels) // 100_000 + 1
+    ones, zeros = (scores[::step][labels[::step] == label] for label in (1, 0))
+    if not len(ones) or not len(zeros):
+        return True
+    low, high = sorted((ones, zeros), key=np.mean)
+    return bool(np.quantile(low, 0.9) <= np.quantile(high, 0.1))
 
 
-def with_labels(entry: Entry, reading: Reading, threshold: float | None) -> Reading:
+def _refuse_unclear_cut(entry: Entry, scores: Array, truth: Array) -> None:
+    """A regression on 0 and 1 strays a little below 0, but is no margin: cut there, it flags most rows."""
+    is_near_probability = len(scores) >= 50 and scores.min() > -0.5 and scores.max() < 1.5
+    if is_near_probability and not truth.all() and scores[truth == 0].mean() > 0:
+        raise entry.score_columns[0].cells.refuse_column(
+            f"runs from {scores.min():.2g} to {scores.max():.2g}, so it could be a margin or a rough probability. "
+            "Say where to cut it, with --threshold 0 or --threshold 0.5"
+        )
+
+
+def with_labels(entry: Entry, reading: Reading, classes: Classes, threshold: float | None) -> Reading:
     prediction = reading.prediction
     scores = prediction.scores
     assert scores is not None
@@ -57,6 +66,8 @@ def with_labels(entry: Entry, reading: Reading, threshold: float | None) -> Read
     if threshold is None and not prediction.is_probability and not scores.min() < 0 < scores.max():
         note = "The scores have no natural threshold, so they are only ranked; --threshold gives labels."
         return replace(reading, notes=(*reading.notes, note))
+    if threshold is None and not prediction.is_probability:
+        _refuse_unclear_cut(entry, scores, entry.truth.codes(classes.positions))
     cut = threshold if threshold is not None else 0.5 if prediction.is_probability else 0.0
     # In the precision of the column, as the model's own code would compare: there a score of 0.7 reaches 0.7.
     precision = np.float64 if reading.is_rescaled else entry.score_columns[0].cells.precision

@@ -19,7 +19,6 @@ class Cohort:
     slices: Mapping[str, Categories]
     folds: Categories | None
     ids: Column | None
-    shown: Mapping[str, Column]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +28,7 @@ class RunInput:
     cohort: Cohort
     prediction: Prediction
     source_rows: Array | None  # where each row stands in its table, if not in order
+    shown: Mapping[str, Column]  # among its worst errors
     notes: list[str]
     without_truth: int
     without_prediction: int

@@ -56,6 +56,10 @@ class Entry(Outputs):
             class_scores={label: take(column) for label, column in self.class_scores.items()},
         )
 
+    def answering(self, rows: Array) -> Self:
+        """Only these rows; the others count as lacking a prediction."""
+        return replace(self.take(rows), without_prediction=self.without_prediction + len(self) - len(rows))
+
 
 def entries_of(loaded: Loaded, labels: Table | None, options: Options, aliases: Mapping[str, str]) -> list[Entry]:
     entries = []

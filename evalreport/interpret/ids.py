@@ -1,8 +1,8 @@
 """Row ids: which column holds them, and matching the rows of two tables by them."""
 
 import re
-from collections.abc import Collection, Sequence
-from itertools import product
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import chain, product
 
 import numpy as np
 import pyarrow as pa
@@ -51,20 +51,40 @@ def ids_for_labels(table: Table, labels: Table, options: Options, taken: Collect
     if mine and theirs and (declared_id(labels, options) or _name_rows([labels[theirs]])):
         return [table[mine], labels[theirs]]
     shared = _shared([table, labels], taken)
-    alike = [[each[name] for name in each.names if _NAMED_LIKE_ID.search(name)] for each in (table, labels)]
-    for columns in [*shared, *map(list, product(*alike))]:
+    named = _pairs(table, labels, lambda column: bool(_NAMED_LIKE_ID.search(column.name)))
+    leading = [column for each in (table, labels) for column in each.columns[:5] if column.name not in taken]
+    of_text = _pairs(table, labels, lambda column: column in leading and _looks_unique(column))
+    for columns in chain(shared, named, of_text):
         if _name_rows(columns) or (_NAMED_LIKE_ID.search(columns[1].name) and _name_rows(columns, unique_from=1)):
             return columns
-    for columns in map(list, product(*alike)):
-        if fold(columns[0].name) == fold(columns[1].name) and table.length == labels.length:
-            differs = np.not_equal(*joint_codes(columns))
-            if differs.any():
-                raise columns[0].refuse(
-                    differs.argmax(),
-                    f"differs from that row of {labels.origin.name}, so the two cannot be joined by row order. Give "
-                    "both the same order, or a column that names each row (--id)",
-                )
+    if table.length == labels.length:
+        for first, second in shared:
+            _refuse_other_order(first, second)
     return None
+
+
+def _pairs(table: Table, other: Table, is_fit: Callable[[Column], bool]) -> Iterator[list[Column]]:
+    yield from map(list, product(*(filter(is_fit, each.columns) for each in (table, other))))
+
+
+def _looks_unique(column: Column) -> bool:
+    """Text such as file names. Numbers under different names may be anything."""
+    cells = column.cells
+    return not cells.is_numeric and not cells.is_vector and len(set(cells.head)) == len(cells.head) >= 10
+
+
+def _refuse_other_order(first: Column, second: Column) -> None:
+    """A column of both tables that holds the same values in another order, or other ids, shows that rows differ."""
+    if first.cells.is_vector or second.cells.is_vector:
+        return
+    mine, theirs = joint_codes([first, second])
+    differs = mine != theirs
+    if differs.any() and (_NAMED_LIKE_ID.search(first.name) or np.array_equal(np.sort(mine), np.sort(theirs))):
+        raise first.refuse(
+            differs.argmax(),
+            f"differs from that row of {second.cells.origin.name}, so the two cannot be joined by row order. Give "
+            "both the same order, or a column that names each row (--id)",
+        )
 
 
 def _shared(tables: Sequence[Table], taken: Collection[str]) -> list[list[Column]]:
@@ -78,16 +98,10 @@ def _shared(tables: Sequence[Table], taken: Collection[str]) -> list[list[Column
 
 def _name_rows(columns: Sequence[Column], unique_from: int = 0) -> bool:
     """Whether they do not repeat, and have values in common."""
-    if not all(map(_could_be_id, columns)):
+    if any(column.cells.is_vector or column.cells.has_fractions for column in columns):
         return False
     codes = joint_codes(columns)
     return all(repeated(each) is None for each in codes[unique_from:]) and bool(np.isin(codes[-1], codes[0]).any())
-
-
-def _could_be_id(column: Column) -> bool:
-    cells = column.cells
-    has_fractions = cells.is_numeric and any(re.search(r"[.,]\d*[1-9]", str(cell)) for cell in cells.head)
-    return not cells.is_vector and not has_fractions
 
 
 def joint_codes(columns: Sequence[Column]) -> list[Array]:

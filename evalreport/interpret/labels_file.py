@@ -7,12 +7,12 @@ import numpy as np
 from evalreport.errors import EvalReportError, NoPredictionsError, quoted
 from evalreport.interpret import conventions, ids
 from evalreport.interpret.conventions import fold
-from evalreport.interpret.roles import Columns, columns_of, named_columns, no_such_column, spelled
-from evalreport.interpret.values import Values, is_whole, normalise
+from evalreport.interpret.first_lines import refuse_lost_header, settle_headers, settled_labels
+from evalreport.interpret.roles import Columns, columns_of, no_such_column, spelled
+from evalreport.interpret.values import Values
 from evalreport.options import Options
 from evalreport.rows import Array
 from evalreport.sources.column import Column
-from evalreport.sources.numbers import looks_numeric
 from evalreport.sources.table import Table
 
 
@@ -27,39 +27,6 @@ class Joined:
     notes: tuple[str, ...] = ()
     without_truth: int = 0
     without_prediction: int = 0
-
-
-def with_or_without_header(table: Table, options: Options, rows: int | None = None) -> Table | None:
-    """A lone column's first line is a header, a value, or, if neither it nor the expected `rows` tell, None."""
-    if table.headerless is None:
-        return table
-    bare = table.headerless()
-    first = bare.columns[0].text(0)
-    if fold(first) in conventions.KNOWN_NAMES | {"y"} | set(map(fold, named_columns(options))) and table.length:
-        return table if first not in table.columns[0].cells.head else bare
-    if rows in (table.length, bare.length):
-        return table if rows == table.length and not _is_value(first, table) else bare
-    return bare if _is_value(first, table) else table if first == "0" else None
-
-
-def _is_value(first: str, rest: Table) -> bool:
-    if not rest.length:
-        return True
-    cells = rest.columns[0].cells
-    if first == "0":  # pandas' header for an unnamed column, unless the other lines are written alike
-        return any(is_whole(cell.strip()) for cell in cells.head)
-    return looks_numeric(first) or normalise(first) in map(normalise, cells.encoded[1].slice(0, 50_000).to_pylist())
-
-
-def _settled_labels(table: Table, options: Options, rows: int | None) -> Table:
-    if settled := with_or_without_header(table, options, rows):
-        return settled
-    if table.columns[0].cells.is_numeric:
-        return table
-    raise EvalReportError(
-        f"{table.origin.name}, line 1: {quoted(table.names[0])} could be a header or a label. If it is a header, "
-        "name it with --truth; if not, put the line y_true above it."
-    )
 
 
 def truth_of(labels: Table, options: Options, beside: Table | None = None) -> Column:
@@ -81,6 +48,7 @@ def truth_of(labels: Table, options: Options, beside: Table | None = None) -> Co
     shared = [name for name in rest if beside and spelled(beside.names, name)]
     for candidates in (rest, shared):
         if len(candidates) == 1:
+            refuse_lost_header(labels[candidates[0]], options)
             return labels[candidates[0]]
     raise EvalReportError(
         f"{labels.origin.name}: cannot tell which column holds the truth. {columns_of(labels)} Name it with --truth."
@@ -88,12 +56,12 @@ def truth_of(labels: Table, options: Options, beside: Table | None = None) -> Co
 
 
 def training_truth(train: Table, options: Options) -> tuple[Table, Column]:
-    settled = _settled_labels(train, options, None)
+    settled = settled_labels(train, options, None)
     return settled, truth_of(settled, options)
 
 
 def join_labels(table: Table, labels: Table, options: Options) -> Joined:
-    table, labels = _settle_headers(table, labels, options)
+    table, labels = settle_headers(table, labels, options)
     truth = truth_of(labels, options, table)
     columns = Columns.of(table, replace(options, truth=None))
     id_columns = ids.ids_for_labels(table, labels, options, [truth.name, *options.pred, *options.score])
@@ -101,12 +69,15 @@ def join_labels(table: Table, labels: Table, options: Options) -> Joined:
         columns.claim_named(id_columns[0].name)
     copy, prediction = _truth_named_column(columns, truth.name)
 
+    if prediction:
+        refuse_lost_header(table[prediction], options)
+
     without_truth = without_prediction = 0
     if id_columns:
-        found = _rows_by_id(id_columns[0], id_columns[1], options.drop_missing or options.common_rows)
+        found = _rows_by_id(id_columns[0], id_columns[1])
         answered = found[found >= 0]
         without_truth = table.length - len(answered)
-        without_prediction = labels.length - int(np.count_nonzero(np.bincount(answered)))
+        without_prediction = _count_unanswered(answered, id_columns[1], truth, table, options)
         table, labels = table.take(np.flatnonzero(found >= 0)), labels.take(answered)
         truth = labels[truth.name]
     elif table.length != labels.length:
@@ -141,7 +112,7 @@ def _refuse_two_truths(copy: Column, truth: Column) -> None:
         )
 
 
-def _rows_by_id(of_predictions: Column, of_labels: Column, may_drop: bool) -> Array:
+def _rows_by_id(of_predictions: Column, of_labels: Column) -> Array:
     """For each prediction, its row among the labels, or -1."""
     mine, theirs = ids.joint_codes([of_predictions, of_labels])
     if (row := ids.repeated(theirs)) is not None:
@@ -149,20 +120,21 @@ def _rows_by_id(of_predictions: Column, of_labels: Column, may_drop: bool) -> Ar
     found = ids.positions(mine, theirs)
     if (found < 0).all():
         raise of_predictions.refuse(0, f"is not in {of_labels.cells.origin.name}, nor is any other id. Check --id")
-    unanswered = np.bincount(found[found >= 0], minlength=len(theirs)) == 0
-    if unanswered.any() and not may_drop:
-        raise of_labels.refuse(
-            unanswered.argmax(),
-            f"has no prediction in {of_predictions.cells.origin.name} ({unanswered.sum():,} in all). Leaving rows out "
-            "can flatter a model; --drop-missing does so",
-        )
     return found
 
 
-def _settle_headers(table: Table, labels: Table, options: Options) -> tuple[Table, Table]:
-    settled = with_or_without_header(table, options)
-    settled_labels = _settled_labels(labels, options, settled.length if settled else None)
-    return settled or with_or_without_header(table, options, settled_labels.length) or table, settled_labels
+def _count_unanswered(answered: Array, label_ids: Column, truth: Column, predictions: Table, options: Options) -> int:
+    """The labels that no prediction answers. A row without a truth needs none."""
+    unanswered = np.bincount(answered, minlength=len(truth.cells.data)) == 0
+    if unanswered.any() and (missing := Values.read(truth, {}).missing) is not None:
+        unanswered &= ~missing
+    if unanswered.any() and not (options.drop_missing or options.common_rows):
+        raise label_ids.refuse(
+            unanswered.argmax(),
+            f"has no prediction in {predictions.origin.name} ({unanswered.sum():,} in all). Leaving rows out can "
+            "flatter a model; --drop-missing does so",
+        )
+    return int(unanswered.sum())
 
 
 def _truth_named_column(columns: Columns, truth: str) -> tuple[str | None, str | None]:

@@ -26,10 +26,13 @@ def refuse_stray_rows(entry: Entry, task: Task | None) -> None:
                     values.first_row_of(word),
                     "is a word among numbers. Mend or remove the row; if it is a class, add --task multiclass",
                 )
-    origin = entry.truth.column.cells.origin
-    if origin.is_text and _ends_in_total(entry.truth) and (entry.predicted is None or _ends_in_total(entry.predicted)):
-        place = origin.place(entry.truth.column.source_row(len(entry) - 1))
-        raise totals_row(f"{origin.name}, {place}", "its values are the sums of those above")
+    column = entry.truth.column
+    if (
+        column.cells.origin.is_text
+        and _ends_in_total(entry.truth)
+        and (entry.predicted is None or _ends_in_total(entry.predicted))
+    ):
+        raise totals_row(column.place(len(entry) - 1), "its values are the sums of those above")
 
 
 def _ends_in_total(values: Values) -> bool:

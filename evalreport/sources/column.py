@@ -1,5 +1,6 @@
 """One column, read as numbers, as vectors or as categories, each at most once."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from evalreport.errors import EvalReportError, quoted
 from evalreport.rows import Array, code_type
-from evalreport.sources.numbers import is_missing, looks_numeric, parse_numbers, to_numpy
+from evalreport.sources.numbers import MISSING, is_missing, looks_numeric, matches, parse_numbers, to_numpy
 from evalreport.work import lazy
 
 _HEAD = 200  # cells that say what kind of column this is
@@ -77,6 +78,11 @@ class Cells:
         if _holds_numbers(self.data.type) or pa.types.is_nested(self.data.type):
             return _holds_numbers(self.data.type)
         return 2 * sum(map(looks_numeric, self.head)) > len(self.head)
+
+    @lazy
+    def has_fractions(self) -> bool:
+        """Judged by the first cells."""
+        return self.is_numeric and any(re.search(r"[.,]\d*[1-9]", str(cell)) for cell in self.head)
 
     @lazy
     def is_vector(self) -> bool:
@@ -146,12 +152,9 @@ class Cells:
 
 
 def _as_text(data: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Types such as UUIDs and pandas' intervals, as Python shows them."""
-    cells = data.to_pylist()
-    if getattr(data.type, "closed", None):
-        opening, closing = "(["[data.type.closed in ("left", "both")], ")]"[data.type.closed in ("right", "both")]
-        cells = [cell and f"{opening}{cell['left']}, {cell['right']}{closing}" for cell in cells]
-    return pa.chunked_array([[None if cell is None else str(cell) for cell in cells]], pa.string())
+    """Types such as UUIDs and pandas' intervals and periods, as Python shows them."""
+    cells = zip(data.to_pandas(), to_numpy(data.is_null()), strict=True)
+    return pa.chunked_array([[None if is_null else str(cell) for cell, is_null in cells]], pa.string())
 
 
 def _holds_numbers(kind: pa.DataType) -> bool:
@@ -181,8 +184,19 @@ class Column:
     def vectors(self) -> Array:
         return self.select(self.cells.vectors)
 
+    def gaps(self) -> Array:
+        """The rows that hold nothing. Among words, `NA` is one more word."""
+        data = self.cells.data
+        gaps = to_numpy(data.is_null(nan_is_null=True))
+        if not _holds_numbers(data.type):
+            gaps = gaps | matches(data, rf"\s*{MISSING if self.cells.is_numeric else ''}\s*")
+        return self.select(gaps)
+
     def source_row(self, row: int) -> int:
         return int(row if self.rows is None else self.rows[row])
+
+    def place(self, row: int) -> str:
+        return f"{self.cells.origin.name}, {self.cells.origin.place(self.source_row(row))}"
 
     def text(self, row: int) -> str:
         cell = self.cells.data[self.source_row(row)].as_py()

@@ -109,7 +109,8 @@ def _table(name: str, text: str, dialect: Dialect, is_known: IsKnownName) -> Tab
 
 def _header_position(rows: list[list[str]], is_known: IsKnownName) -> int:
     """The row with the most known column names; or else the first that is more than a title."""
-    filled = [sum(map(bool, cells)) for cells in rows]
+    # pandas leaves the name of its index empty.
+    filled = [sum(map(bool, cells)) + (len(cells) == 2 and not cells[0]) for cells in rows]
     candidates = [index for index, count in enumerate(filled) if count >= min(2, max(filled))]
     # A word that recurs is a label, even if it is `target`.
     seen = Counter(cell for index in candidates for cell in set(rows[index][:100]))
@@ -199,7 +200,7 @@ class _Body:
         if len(columns) == 1 or not len(columns[0]):
             return
         for row in np.flatnonzero(to_numpy(pc.starts_with(columns[-1], self.header[-1] or self.header[0])))[:20]:
-            if [column[row].as_py().strip() for column in columns[1:]] == self.header[1:]:
+            if [column[row].as_py().strip('\ufeff" \t') for column in columns] == self.header:
                 raise EvalReportError(
                     f"{self.origin.name}, {self._place(row)}: the header is repeated among the rows. Remove the line."
                 )

@@ -65,6 +65,13 @@ class _Part:
                 table = file.read([column for column in columns if column in stored], use_threads=len(columns) > 1)
         except (pa.ArrowException, OSError) as error:
             raise EvalReportError(f"{self.name} cannot be read ({error}). Write it again.") from None
+        for index, field in enumerate(table.schema):
+            if (field.metadata or {}).get(b"ARROW:extension:name", b"").startswith(b"pandas."):
+                import pandas as pd  # until then Arrow knows a month only as its number
+
+                content = self.content if isinstance(self.content, Path) else pa.BufferReader(self.content)
+                typed = pd.read_parquet(content, columns=[field.name]).reset_index()[field.name]
+                table = table.set_column(index, field.name, pa.array(typed))
         for column in set(columns) - stored:
             value = None if self.partition[column] == "__HIVE_DEFAULT_PARTITION__" else self.partition[column]
             table = table.append_column(column, pa.repeat(pa.scalar(value, pa.string()), self.metadata.num_rows))

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import evalreport
-from tests.helpers import binary, from_cells, refusal, regression
+from tests.helpers import binary, from_cells, refusal, regression, write
 
 OLD, NEW = from_cells(60, 40, 20, 880), from_cells(80, 20, 20, 880)
 
@@ -100,7 +100,7 @@ def test_a_rule_judges_each_of_many_whole_number_codes():
     assert "59 of 60 slices" in outcome("recall>=0.5 per store", table)[1]
 
 
-@pytest.mark.parametrize("rule", ["fpr<5", "recall>=reference-5"])
+@pytest.mark.parametrize("rule", ["fpr<5", "error_rate<=1.5", "recall>=reference-5"])
 def test_a_percentage_that_could_never_fail_is_refused(rule):
     assert "can never fail" in refusal(OLD, NEW, require=rule)
 
@@ -108,3 +108,32 @@ def test_a_percentage_that_could_never_fail_is_refused(rule):
 def test_the_message_says_when_thresholds_differ():
     message = outcome("f1>reference", binary(), binary(), threshold={"new": 0.3})[1]
     assert "different thresholds, 0.3 and 0.5" in message
+
+
+@pytest.mark.parametrize(
+    ("rule", "passed"),
+    [
+        ("f1>=reference-0.001", True),
+        ("roc_auc>=reference", True),
+        ("f1>reference", False),
+        ("f1>=reference+0.1", False),
+    ],
+)
+def test_an_unchanged_model_is_no_loss_and_no_gain(rule, passed):
+    assert outcome(rule, binary(), binary())[0] == passed
+
+
+def test_labels_that_merely_agree_do_not_rule_out_a_loss():
+    assert not outcome("f1>=reference-0.01", from_cells(3, 0, 0, 3), from_cells(3, 0, 0, 3))[0]
+
+
+def test_a_folder_s_last_file_is_not_skipped_for_an_older_one():
+    write("y_true,y_pred / 1,1 / 0,0", "runs/1_old.csv")
+    write("y_true,out / 1,0 / 0,1", "runs/2_new.csv")
+    assert "2_new.csv: cannot tell which column" in refusal("runs", require="recall>=0.7")
+    assert evalreport.evaluate("runs", require="recall>=0.7", candidate="1_old").passed
+
+
+def test_a_team_s_rules_hold_beside_those_of_the_call():
+    report = evalreport.evaluate(NEW, config=write('require = ["recall>=0.9"]', "team.toml"), require="f1>=0.1")
+    assert [(each.rule, each.passed) for each in report.results.rules] == [("recall>=0.9", False), ("f1>=0.1", True)]

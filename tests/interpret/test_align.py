@@ -81,3 +81,42 @@ def test_equal_names_are_told_apart():
     assert [run.name for run in results(*paths).runs] == ["v1/preds", "v2/preds", "other"]
     assert [run.name for run in results(*paths, name=["old", "new"]).runs] == ["old", "new", "other"]
     assert [run.name for run in results(paths[2], paths[2]).runs] == ["other (1)", "other (2)"]
+
+
+def test_drop_missing_drops_an_unanswered_label_from_every_run():
+    table = with_ids(binary())
+    old, new = table[["id", "y_score"]][5:], table[["id", "y_score"]][:-5]
+    report = results(old, new, labels=table[["id", "y_true"]], drop_missing=True)
+    assert [(run.rows, run.rows_without_prediction, run.comparable) for run in report.runs] == [(590, 10, True)] * 2
+
+
+def test_a_row_that_would_not_count_needs_no_prediction():
+    assert results(write("y_true,y_pred,w / 1,1,1 / 0,0,1 / 1,,0"), weight="w").runs[0].rows == 2
+    labels = write("id,y_true / a,1 / b,0 / c,", "labels.csv")
+    assert results(write("id,y_pred / a,1 / b,0"), labels=labels).runs[0].rows == 2
+
+
+@pytest.mark.parametrize("option", ["slice", "fold", "group", "weight"])
+def test_runs_must_agree_on_what_describes_their_rows(option):
+    old, new = binary().assign(side=[1, 2] * 300), binary(model=1).assign(side=[1, 2, 2, 1] * 150)
+    assert "row 3: '2' in column 'side' differs from '1', on run 1, row 3" in refusal(old, new, **{option: "side"})
+
+
+def test_a_side_column_saved_in_two_formats_agrees():
+    table = binary(60).assign(age=[*(row / 7 for row in range(59)), None], member=[True, False, None] * 20)
+    table.to_csv("a.csv", na_rep="NA")
+    table.astype({"age": "float32"}).to_parquet("b.parquet")
+    assert len(results("b.parquet", "a.csv", slice=["age", "member"]).runs[1].slices["age"]) == 6
+
+
+def test_each_run_shows_its_own_column():
+    report = results(binary().assign(why="old"), binary().assign(why="new"), binary(), show="why")
+    assert [run.mistakes[0].shown["why"] for run in report.runs] == ["old", "new", "old"]
+
+
+@pytest.mark.parametrize("gap", ["", "NA"])
+def test_a_row_without_a_group_stands_alone(gap):
+    table = binary(100).assign(patient=[row // 2 if row < 40 else row for row in range(100)])
+    table.assign(patient=table["patient"].where(table.index < 40)).to_csv("a.csv", na_rep=gap)
+    found, wanted = (results(each, group="patient").runs[0].metrics["f1"] for each in ("a.csv", table))
+    assert (found.low, found.high) == pytest.approx((wanted.low, wanted.high))

@@ -177,3 +177,26 @@ def test_an_id_taken_for_the_truth_is_refused(rows):
 def test_rows_of_weight_zero_count_for_nothing():
     report = results({"y_true": list("abab?"), "y_pred": list("abba?"), "w": [3, 1, 1, 1, 0]}, weight="w")
     assert (report.task, report.runs[0].metrics["accuracy"].value) == ("binary", pytest.approx(4 / 6))
+
+
+def test_a_feature_named_score_is_not_the_model_s():
+    table = binary().assign(score=binary(seed=1)["y_score"] * 850).drop(columns="y_score")
+    (run,) = results(table).runs
+    assert (run.score_kind, "'score' is not used" in " ".join(run.inferred)) == (None, True)
+    assert results(table, score="score", pred="y_pred").runs[0].score_kind == "score"
+
+
+def test_a_regression_on_0_and_1_is_not_cut_at_0():
+    table = binary().drop(columns="y_pred").assign(y_score=lambda each: 1.1 * each["y_score"] - 0.05)
+    assert "--threshold 0 or --threshold 0.5" in refusal(table)
+    assert results(table, threshold=0.5).runs[0].confusion == results(binary()).runs[0].confusion
+
+
+def test_two_models_are_not_one_model_s_classes():
+    table = {"y_true": binary()["y_true"], "pred_0": binary()["y_score"], "pred_1": binary(model=1)["y_score"]}
+    assert "may be two models' scores" in refusal(table)
+
+
+def test_class_names_are_checked_and_heeded():
+    assert "there is no class '2'" in refusal(binary(), class_names="0=healthy,2=cancer")
+    assert results(binary(), class_names="0=positive,1=negative").positive_label == "positive"

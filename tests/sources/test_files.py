@@ -1,6 +1,8 @@
 import csv
 import gzip
 import json
+import subprocess
+import sys
 import uuid
 from pathlib import Path
 
@@ -193,3 +195,19 @@ def test_a_cell_may_hold_a_whole_document(row):
     table = table_of(0, "binary")
     table.assign(text=['a "long" line,\n' * 20_000 * (at == row) for at in range(60)]).to_csv("a.csv", index=False)
     assert essence("a.csv") == essence(table)
+
+
+@pytest.mark.parametrize("is_index", [False, True])
+def test_months_and_bands_keep_their_names_in_parquet(is_index):
+    table = binary(40).assign(
+        month=pd.PeriodIndex(["2026-01", "2026-02"] * 20, freq="M"), band=pd.cut(range(40), [-1, 39])
+    )
+    (table.set_index("month") if is_index else table).astype({"band": "interval"}).to_parquet("a.parquet")
+    # In a process of its own, where pandas has not yet told Arrow of its types.
+    arguments = ["-m", "evalreport", "a.parquet", "--slice", "month", "--slice", "band", "--print", "json"]
+    report = json.loads(subprocess.run([sys.executable, *arguments], capture_output=True, check=True).stdout)
+    assert {name: list(parts) for name, parts in report["runs"][0]["slices"].items()} == {
+        "month": ["2026-01", "2026-02"],
+        "band": ["(-1, 39]"],
+    }
+    assert list(results(table, slice="month").runs[0].slices["month"]) == ["2026-01", "2026-02"]

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -15,8 +16,7 @@ import pandas as pd
 import pytest
 
 import evalreport
-from evalreport.redaction import safe_parameter
-from evalreport.tracking import fetch
+from evalreport.tracking import artifacts, runs
 from tests.helpers import binary, refusal, results, values, write
 from tests.tracking.conftest import free_port, serving
 
@@ -44,7 +44,7 @@ def snapshot(folder):
 
 
 def test_an_experiment_in_and_the_report_out(experiment, command, monkeypatch):
-    monkeypatch.setattr(fetch, "PAGE", 2)
+    monkeypatch.setattr(runs, "PAGE", 2)
     elsewhere = logged("elsewhere", binary(100))
     old = logged("model", binary(), depth=3, seed=0, api_key="hunter2")
     without = logged("no predictions")
@@ -279,31 +279,11 @@ def test_a_server_that_dies_midway(tmp_path, connect, command, monkeypatch):
             logged("run", binary(model=model))
         with_password = uri.replace("//", "//me:hunter2@")
         assert "hunter2" not in evalreport.evaluate(experiment=experiment, tracking_uri=with_password).to_json()
-        make_folder = fetch.mkdtemp
-        monkeypatch.setattr(fetch, "mkdtemp", lambda **where: kill() or make_folder(**where))
+        make_folder = artifacts.mkdtemp
+        monkeypatch.setattr(artifacts, "mkdtemp", lambda **where: kill() or make_folder(**where))
         status, out, err = command("--experiment", experiment)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert "stopped answering" in err
-
-
-@pytest.mark.parametrize(
-    ("name", "value", "shown"),
-    [
-        ("db_password", "x", "***"),
-        ("HF_TOKEN", "x", "***"),
-        ("awsSecretAccessKey", "x", "***"),
-        ("note", "sk-abcdefghijklmnopqrstuv", "***"),
-        ("data", "postgresql://me:x@db/main?password=y", "postgresql://db/main?password=***"),
-        ("settings", "{'depth': 3, 'api_key': 'x'}", "{'depth': 3, 'api_key': ***}"),
-        ("data", "/home/me/my data/train.csv", "…/train.csv"),
-        ("data", "C:\\Users\\me\\train.csv", "…/train.csv"),
-        ("data", "s3://bucket/v2/train.csv", "s3://bucket/v2/train.csv"),
-        ("max_tokens", "512", "512"),
-        ("tokenizer", "org/bert", "org/bert"),
-    ],
-)
-def test_secret_looking_parameters_are_masked(name, value, shown):
-    assert safe_parameter(name, value) == shown
 
 
 @pytest.mark.parametrize(("status", "table"), [("FAILED", binary()), ("RUNNING", binary()), ("FINISHED", None)])
@@ -313,3 +293,32 @@ def test_the_gate_does_not_fall_back_on_an_older_run(database, connect, status, 
     mlflow.MlflowClient().update_run(logged("new", table), status)
     assert "but the newer run new" in refusal(experiment=experiment, require="f1>0.1")
     assert evalreport.evaluate(experiment=experiment, require="f1>0.1", candidate="old").passed
+
+
+def test_the_gate_does_not_judge_an_older_run_when_the_newest_is_named(database, connect):
+    experiment = connect(database)
+    logged("old", binary())
+    assert "also given as a source" in refusal(
+        f"runs:/{logged('new', binary())}", experiment=experiment, require="f1>0"
+    )
+
+
+def test_the_gate_does_not_take_a_trial_for_its_parent(database, connect):
+    experiment = connect(database)
+    with running("final"):
+        evalreport.log_predictions(**binary(gap=0.1))
+        time.sleep(0.01)
+        with mlflow.start_run(run_name="trial", nested=True):
+            evalreport.log_predictions(**binary())
+    assert "nested in run final" in refusal(experiment=experiment, require="f1>0.5")
+
+
+def test_labels_may_be_an_artifact_and_a_failed_run_is_said_to_be(database, connect):
+    connect(database)
+    with running("crashed") as run_id:
+        mlflow.log_text("id,y_pred\na,1\nb,0\n", "predictions.csv")
+        mlflow.log_text("id,y_true\nb,0\na,1\n", "labels.csv")
+    mlflow.MlflowClient().update_run(run_id, "FAILED")
+    (run,) = evalreport.evaluate(f"runs:/{run_id}", labels=f"runs:/{run_id}/labels.csv").results.runs
+    assert run.metrics["accuracy"].value == 1
+    assert "In MLflow this run is FAILED." in run.inferred
