@@ -25,7 +25,7 @@ def number(value: float | None, unitless: bool = True, signed: bool = False, ext
         text = f"{size:.{2 + extra}e}"
     elif size and (not unitless or size >= 10):
         text = f"{size:,.{max((3 if size >= 1 else 2) - math.floor(math.log10(size)) + extra, 0)}f}"
-    elif 0 < size < 0.01:
+    elif 0 < size < 0.00995:  # from there on it rounds to 0.010
         text = f"{size:.{extra + 1 - math.floor(math.log10(size))}f}"
     else:
         text = f"{size:.{extra + _decimals_short_of(1, size, 3)}f}"

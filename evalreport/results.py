@@ -218,8 +218,11 @@ class RuleOutcome(Record, frozen=True):
 
 
 class Conclusion(Record, frozen=True):
+    """`names` holds the start and end of each run's name in the sentences, once those are joined by spaces."""
+
     headline: str
     sentences: list[str]
+    names: list[list[int]] = []
 
 
 class Measurements(Record, frozen=True, kw_only=True):

@@ -1,8 +1,12 @@
 """The verdict in plain sentences: which run, whether its lead is more than noise, and whether it beats a baseline."""
 
+from itertools import accumulate
+
 from evalreport.formatting import counted, in_sentence, number, series, shortened, with_interval
 from evalreport.results import Comparison, Conclusion, Measurements, find
 
+# Stands on both sides of a run's name while the sentences are put together, since a run may be called `best` or `it`.
+_MARK = "\ufdd0"
 _NOISE = {"better": "and more than noise", "untested": "and cannot be tested"}
 
 
@@ -17,19 +21,26 @@ def conclusion_of(results: Measurements, passed: bool) -> Conclusion:
 
     shown = with_interval(value, definition.unitless)
     is_tied = any(each.difference == 0 for each in results.leader_comparisons)
-    first = f"{leader.name} scores {shown} in {metric}."
+    first = f"{_marked(leader.name)} scores {shown} in {metric}."
     if results.leader_comparisons:
-        first = f"{leader.name} {'shares' if is_tied else 'has'} the best {metric}, {shown}."
+        first = f"{_marked(leader.name)} {'shares' if is_tied else 'has'} the best {metric}, {shown}."
     rivals: dict[str, str] = {each.reference: each.verdict for each in results.leader_comparisons}
     baseline = find(results.baseline_comparisons, leader.name, key)
     sentences = [first, _against_others(results, rivals), _against_baseline(results, baseline)]
-    if apart := [run.name for run in results.runs if not run.comparable]:
+    if apart := [_marked(run.name) for run in results.runs if not run.comparable]:
         sentences.append(f"{series(apart)} cannot be compared, being tested on other rows.")
     headline = _headline(results, rivals, baseline)
     if not passed:
         failing = "it" if results.candidate == leader.name else shortened(results.candidate or "", 28)
         headline += f"; {failing} fails the gate"
-    return Conclusion(headline, [sentence for sentence in sentences if sentence])
+    sentences = list(filter(None, sentences))
+    ends = list(accumulate(map(len, " ".join(sentences).split(_MARK))))
+    names = [[start, end] for start, end in zip(ends[::2], ends[1::2], strict=False)]
+    return Conclusion(headline, [sentence.replace(_MARK, "") for sentence in sentences], names)
+
+
+def _marked(name: str) -> str:
+    return _MARK + name.replace(_MARK, "") + _MARK
 
 
 def _headline(results: Measurements, rivals: dict[str, str], baseline: Comparison | None) -> str:
@@ -58,13 +69,13 @@ def _against_others(results: Measurements, rivals: dict[str, str]) -> str:
     if not rivals:
         return ""
     leader, definition = results.leader, results.definitions[results.primary_metric]
-    others = {name: verdict for name, verdict in rivals.items() if name != results.reference}
+    others = {_marked(name): verdict for name, verdict in rivals.items() if name != results.reference}
     clauses = []
     gap = find(results.comparisons, leader.name, results.primary_metric)
     if gap and gap.difference is not None:
         size, side = number(abs(gap.difference), definition.unitless), "above" if gap.difference >= 0 else "below"
         noise = _NOISE.get(gap.verdict, f"which may be noise on these {_evidence(results)}")
-        clauses.append(f"That is {size} {side} {results.reference}, the reference, {noise}")
+        clauses.append(f"That is {size} {side} {_marked(results.reference)}, the reference, {noise}")
     if close := [name for name, verdict in others.items() if verdict == "inconclusive"]:
         where = "either" if gap and gap.verdict == "inconclusive" else f"on these {_evidence(results)}"
         clauses.append(f"it cannot be told from {series(close, 5, 'or')} {where}")

@@ -20,7 +20,7 @@ from evalreport.results import RunResult
 from evalreport.vocabulary import FEATURED_RUNS, Task
 from evalreport.work import lazy
 
-CLASS_CURVES = 8
+CLASS_CURVES = 12
 
 
 @dataclass(frozen=True)

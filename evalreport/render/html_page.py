@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import chain, pairwise
 
 from markupsafe import Markup
 
@@ -15,7 +16,7 @@ from evalreport.render.sections.dot_plot import dot_plot
 from evalreport.render.sections.facts import findings_fact
 from evalreport.render.templating import render
 from evalreport.render.view import View
-from evalreport.results import Results
+from evalreport.results import Conclusion, Results
 
 
 def _compact(data: object) -> str:
@@ -48,6 +49,12 @@ def _readings(chart: Chart) -> str:
     return _compact({"box": box, "axes": axes, "lines": lines}) if lines else ""
 
 
+def _lede(conclusion: Conclusion) -> list[str]:
+    """The sentences in pieces, of which every second is a run's name."""
+    text = " ".join(conclusion.sentences)
+    return [text[start:end] for start, end in pairwise([0, *chain(*conclusion.names), len(text)])]
+
+
 def html_page(results: Results, templates: str | None) -> str:
     view = View(results)
     with drawing():
@@ -57,6 +64,7 @@ def html_page(results: Results, templates: str | None) -> str:
             templates,
             lambda value: printable(value) if type(value) is str else value,
             sections=sections_of(view),
+            lede=_lede(results.conclusion),
             dot_plot=dot_plot(view),
             warnings=findings_fact(results),
             svg=lambda chart: Markup(figures.inline_svg(chart)),

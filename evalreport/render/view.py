@@ -68,7 +68,7 @@ class View:
         unitless, direction = (definition.unitless, definition.direction) if definition else (True, "higher")
         return Cell(
             number(value.value, unitless),
-            span(value.low, value.high, unitless) + (" †" if value.rough else ""),
+            span(value.low, value.high, unitless) + "†" * value.rough,
             comparison.verdict if comparison and comparison.verdict in SIGNS else "",
             merit(value.value, direction),
             strong,

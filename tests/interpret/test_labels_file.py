@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from tests.helpers import binary, refusal, regression, results, values, write
+from tests.helpers import binary, refusal, regression, values, write
 
 
 @pytest.mark.parametrize("names", [("y_true", "y_pred"), ("price", "price"), (None, None)])

@@ -140,3 +140,10 @@ def test_templates_override_one_block_or_one_file():
 )
 def test_rounding_fakes_no_perfection(text, wanted):
     assert text == wanted
+
+
+def test_the_verdict_sets_run_names_apart_from_words():
+    page = evalreport.evaluate({"the": binary(), "best": binary(gap=3, model=1)}).to_html()
+    lede = re.search(r'<p class="lede">(.*)</p>', page)[1]
+    assert lede.startswith("<b>best</b> has the best average precision")
+    assert re.findall("<b>(.*?)</b>", lede) == ["best", "the"]

@@ -89,7 +89,7 @@ def _regression(view: View) -> list[Chart]:
 _CHARTS = {"binary": _binary, "multiclass": _multiclass, "regression": _regression}
 _GUIDES = {
     "binary": "The higher a curve stays above the dotted line of guessing, the better; a dot marks a run's own labels.",
-    "multiclass": "The leader's {shown} hardest of {classes:,} classes, each against the rest; dotted is guessing.",
+    "multiclass": "{which} against the rest, the leader's hardest first; the dotted line is guessing.",
     "regression": "The nearer the dotted line, the better; of many rows, the dots show a sample.",
 }
 
@@ -97,6 +97,9 @@ _GUIDES = {
 def section(view: View) -> Section:
     results = view.results
     charts = _CHARTS[results.task](view)
-    guide = _GUIDES[results.task].format(shown=len(charts), classes=len(results.class_rows))
+    classes = len(results.class_rows)
+    guide = _GUIDES[results.task].format(
+        which="Each class" if len(charts) == classes else f"{len(charts)} of {classes:,} classes, each"
+    )
     blocks = view.charts(charts)
     return Section("curves", "Curves", guide, blocks and [*blocks, *view.left_out(view.plotted)])
