@@ -27,15 +27,12 @@ def evaluate(*sources: Any, **options: Any) -> Report:
     A source is a path, an MLflow address, a table, or a mapping of names to any of those. Options are those of the
     command, with underscores for dashes and lists for what is repeatable.
     """
-    parsed = parse_options(options)
-    report = build_report(sources, parsed)
-    report.deliver()
-    return report
+    return build_report(sources, parse_options(options)).deliver()
 
 
 def load(path: str | os.PathLike[str], **options: Any) -> Report:
     """Open a saved report. Options may retitle or restyle it."""
-    return _saved(Path(path), parse_options(options))
+    return _saved(Path(path), parse_options(options)).deliver()
 
 
 def log_predictions(
@@ -63,9 +60,9 @@ def build_report(sources: Sequence[Any], options: Options) -> Report:
 
 
 def _saved(path: Path, options: Options) -> Report:
-    for name in options.given().keys() - DELIVERY:
+    if refused := options.given().keys() - DELIVERY:
         raise EvalReportError(
-            f"{flag_of(name)} needs the predictions, but {path} is a saved report. Give those instead."
+            f"{flag_of(min(refused))} needs the predictions, but {path} is a saved report. Give those instead."
         )
     results = read_results(path)
     results = msgspec.structs.replace(results, title=options.title or results.title, note=options.note or results.note)

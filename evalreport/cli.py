@@ -8,12 +8,12 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
-from pathlib import Path
 from threading import Thread
 from typing import TYPE_CHECKING, NoReturn
 
 from evalreport.errors import EvalReportError, nearest
 from evalreport.options import DECLARED, Options, flag_of, parse_options
+from evalreport.tracking.addresses import is_address
 from evalreport.version import VERSION
 
 if TYPE_CHECKING:
@@ -88,21 +88,17 @@ def main(arguments: Sequence[str]) -> int:
 
 def _with_default_output(options: Options) -> Options:
     goes_elsewhere = options.output or options.log or options.log_to or options.print in ("markdown", "json")
-    needs_page = not _pages(options) if options.open else not goes_elsewhere
+    needs_page = not options.pages if options.open else not goes_elsewhere
     return replace(options, output=(*options.output, DEFAULT_OUTPUT)) if needs_page else options
-
-
-def _pages(options: Options) -> list[Path]:
-    return [Path(path) for path in options.output if path.lower().endswith((".html", ".htm"))]
 
 
 def _report(sources: list[str], options: Options) -> int:
     from evalreport.api import build_report
-    from evalreport.render.terminal import showing_progress, summary
+    from evalreport.render.terminal import showing_progress
     from evalreport.report import check_outputs
 
     check_outputs(options.output)
-    if _pages(options) and not options.experiment and not any(":/" in source for source in sources):
+    if options.pages and not options.experiment and not any(map(is_address, sources)):
         # matplotlib takes long to import, and can do so while NumPy and Arrow work outside the interpreter.
         Thread(target=import_module, args=["evalreport.render.figures"], daemon=True).start()
     with showing_progress():
@@ -111,19 +107,14 @@ def _report(sources: list[str], options: Options) -> int:
 
     for name in report.results.skipped:
         _say(f"Skipped {name}: it holds no predictions.")
-    if options.print == "summary":
-        summary(report.results, report.sliceable)
-    elif options.print != "none":
-        sys.stdout.write(report.to_json() if options.print == "json" else report.to_markdown())
+    report.print(options.print or "summary")
     sys.stdout.flush()
     for path in options.output:
         _say(f"Wrote {path}")
     if options.log or options.log_to:
         _say(f"Logged to {_log(report)}")
     if options.open:
-        import webbrowser
-
-        webbrowser.open(_pages(options)[0].resolve().as_uri())
+        report.open_page()
     for outcome in report.results.rules:
         if not outcome.passed:
             _say(f"Rule failed: {outcome.rule}. {outcome.message}")

@@ -14,6 +14,15 @@ def printable(text: str) -> str:
     return re.sub("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
 
 
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def numbers_by_value(text: str) -> list[str]:
+    """A sort key that puts part-2 before part-10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", text)]
+
+
 def number(value: float | None, unitless: bool = True, signed: bool = False, extra: int = 0) -> str:
     """A share gets three decimals, and more near 0 or where those would fake a 1. Otherwise about four digits."""
     if value is None:
@@ -50,7 +59,9 @@ def span(low: float | None, high: float | None, unitless: bool = True, signed: b
 
 def with_interval(value: Value, unitless: bool = True) -> str:
     ends = span(value.low, value.high, unitless)
-    return number(value.value, unitless) + (f" ({'roughly ' * value.rough}{ends})" if ends else "")
+    if not ends:
+        return number(value.value, unitless)
+    return f"{number(value.value, unitless)} ({'roughly ' if value.rough else ''}{ends})"
 
 
 def percent(share: float, least_decimals: int = 0) -> str:

@@ -16,7 +16,7 @@ from evalreport.results import Source
 from evalreport.sources.files import Reader, folder_contents, parquet_parts
 from evalreport.sources.memory import is_table, read_memory
 from evalreport.sources.table import Loaded, Table
-from evalreport.tracking.addresses import is_address
+from evalreport.tracking.addresses import is_address, split_address
 from evalreport.work import side_by_side
 
 
@@ -51,7 +51,7 @@ class Gatherer:
             from evalreport.tracking.fetch import fetch
 
             alone = Options(tracking_uri=self.options.tracking_uri)
-            if not source.partition(":/")[2].strip("/").partition("/")[2]:
+            if not split_address(source)[2]:
                 raise EvalReportError(f"--{name} {source}: name the file too, as in runs:/RUN_ID/labels.csv.")
             return fetch([source], self.reader, lambda _: True, alone).by_address[source].table
         return None if source is None else self._one(source, name).table

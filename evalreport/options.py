@@ -174,14 +174,18 @@ class Options:
     log_to: str | None = _option(MLFLOW, "RUN_ID", "log the report to this run")
 
     output: tuple[str, ...] = _option(OUTPUT, "PATH", ".html, .md, .json or .csv; repeatable", default=())
-    print: str = _option(OUTPUT, "WHAT", "summary (default), markdown, json or none",
-                         _one_of("summary", "markdown", "json", "none"), "summary")
+    print: str | None = _option(OUTPUT, "WHAT", "summary (default), markdown, json or none",
+                         _one_of("summary", "markdown", "json", "none"))
     title: str | None = _option(OUTPUT, "TEXT", "the report's title")
     note: str | None = _option(OUTPUT, "TEXT", "a note under the title")
     show: tuple[str, ...] = _option(OUTPUT, "COL", "show this column among the worst errors; repeatable", default=())
     templates: str | None = _option(OUTPUT, "DIR", "templates that override ours")
     open: bool = _option(OUTPUT, "", "open the page in a browser", default=False)
     config: str | None = _option(OUTPUT, "FILE", "options in TOML, under the same names")
+
+    @property
+    def pages(self) -> list[str]:
+        return [path for path in self.output if path.lower().endswith((".html", ".htm"))]
 
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults."""

@@ -2,10 +2,11 @@
 
 import html
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 
@@ -96,11 +97,31 @@ class Report:
         files["report.md"] = self.to_markdown()  # MLflow's preview shows no images
         return publish(self.results, files, run_id or self.options.log_to, self.options.tracking_uri)
 
-    def deliver(self) -> None:
-        """Save and log as the options say."""
+    def print(self, what: str = "summary") -> None:
+        """The terminal's `summary`, the `markdown` or the `json`, on stdout."""
+        if what == "summary":
+            from evalreport.render.terminal import summary
+
+            summary(self.results, self.sliceable)
+        elif what != "none":
+            sys.stdout.write(self.to_json() if what == "json" else self.to_markdown())
+
+    def open_page(self) -> None:
+        import webbrowser
+
+        if not self.options.pages:
+            raise EvalReportError("There is no page to open. Add output='report.html'.")
+        webbrowser.open(Path(self.options.pages[0]).resolve().as_uri())
+
+    def deliver(self) -> Self:
+        """Save, print, log and open as the options say."""
         self.save(*self.options.output)
+        self.print(self.options.print or "none")
         if self.options.log or self.options.log_to:
             self.log()
+        if self.options.open:
+            self.open_page()
+        return self
 
     def __repr__(self) -> str:
         conclusion = self.results.conclusion

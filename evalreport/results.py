@@ -124,6 +124,10 @@ class Thresholds(Record, frozen=True):
     current: int | None
     points: list[OperatingPoint]
 
+    @property
+    def recommended(self) -> OperatingPoint:
+        return self.points[0]
+
 
 class CalibrationBin(Record, frozen=True):
     """`support` is the number of equal, independent rows that the bin is worth."""

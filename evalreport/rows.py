@@ -117,7 +117,7 @@ class Prediction:
     values: Array | None = None  # class codes, or measurements
     scores: Array | None = None  # of the positive class; with more classes, shaped (classes, rows)
     is_probability: bool = False
-    ranks: Array | None = None  # the scores' order, where turning them into probabilities may have merged some
+    ranked_by: Array | None = None  # the raw scores, where turning them into probabilities may have merged some
     confidence: Array | None = None  # the probability of the predicted class, with more than two classes
     threshold: float | None = None  # the cut that made `values`, if they were not supplied
 

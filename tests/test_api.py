@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,3 +60,13 @@ def test_a_mistyped_option_or_source():
     assert "run 1 is a int" in refusal(3)
     assert "evalreport.predictions(" in refusal(np.ones(3), np.ones(3))
     assert "evalreport.predictions(" in refusal(y_true=[1], y_pred=[1])
+
+
+def test_the_options_that_deliver_a_report_work_as_in_the_command(capsys, monkeypatch):
+    opened = []
+    monkeypatch.setattr("webbrowser.open", opened.append)
+    report = evalreport.evaluate(binary(), output="a.json")
+    assert capsys.readouterr().out == ""
+    evalreport.load("a.json", output="a.html", print="json", open=True)
+    assert (capsys.readouterr().out, opened) == (report.to_json(), [Path("a.html").resolve().as_uri()])
+    assert "no page to open" in refusal(binary(), open=True)

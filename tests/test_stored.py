@@ -54,3 +54,18 @@ def test_a_newer_version_is_refused_by_name():
 def test_a_damaged_report_is_refused():
     Path("cut.json").write_bytes((VERSION_1 / "binary.json").read_bytes()[:5000])
     assert "not a whole evalreport report" in refusal("cut.json")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"schema_version": 1, "y_true": [1, 0], "y_pred": [1, 1]},
+        {"schema_version": 3, "columns": ["y_true", "y_pred", "conclusion"], "data": [[1, 1, "a"], [0, 1, "b"]]},
+        {"schema_version": {"0": 1, "1": 1}, "y_true": {"0": 1, "1": 0}, "y_pred": {"0": 1, "1": 1}},
+        [{"schema_version": 1, "y_true": truth, "y_pred": 1, "conclusion": {}} for truth in (1, 0)],
+    ],
+)
+def test_predictions_with_a_version_of_their_own_are_not_a_report(content):
+    write(json.dumps(content), "runs/a.json")
+    for source in ("runs", "runs/a.json"):
+        assert results(source).runs[0].metrics["accuracy"].value == 0.5

@@ -1,7 +1,6 @@
 """What doing nothing scores: deterministic dummies, fitted on the training labels or else on the truth."""
 
-import re
-from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -95,26 +94,34 @@ def regression_dummies(dataset: Dataset, scorer: Scorer, stakes: Stakes, constan
     fitted = dataset.train or sample
     guesses = {"mean": fitted.mean(fitted.truth), "median": Quantiles(fitted, fitted.truth).at(0.5)}
     if constant is not None:
-        if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d\d?)?", constant):
-            raise EvalReportError(f"--constant takes a number for regression, not {quoted(constant)}.")
-        guesses["constant"] = float(constant)
+        guesses["constant"] = _finite(constant)
 
     def always(name: str) -> Dummy:
-        run = Run(sample, Prediction(np.broadcast_to(guesses[name], len(sample))))
-        estimates = scorer.estimates(replace(run), with_interval=())  # on a copy, which takes its errors with it
+        prediction = Prediction(np.broadcast_to(guesses[name], len(sample)))
+        # A run keeps its errors once they are read, so the one that is scored is not the one that is kept.
+        estimates = scorer.estimates(Run(sample, prediction, stakes), with_interval=())
         if abs(estimates["bias"].value or 0) < 1e-12 * (estimates["mae"].value or 0):  # what rounding leaves of a zero
             estimates = {**estimates, "bias": Estimate(0.0)}
-        return Dummy(name, f"always says {number(guesses[name], unitless=False)}", estimates, run)
+        return Dummy(
+            name, f"always says {number(guesses[name], unitless=False)}", estimates, Run(sample, prediction, stakes)
+        )
 
     return side_by_side(always, guesses, threads_for(len(sample)))
+
+
+def _finite(constant: str) -> float:
+    with suppress(ValueError):
+        if abs(float(constant)) < 1e150:  # its square must be finite too
+            return float(constant)
+    raise EvalReportError(f"--constant takes a number for regression, not {quoted(constant)}.")
 
 
 def best_dummy(dummies: list[Dummy], scorer: Scorer, key: str) -> Dummy | None:
     """Of those that tie but for rounding, the first."""
     metric = scorer.metrics[key]
-    values: Mapping[int, float | None] = {at: dummy.estimates[key].value for at, dummy in enumerate(dummies)}
-    merits = {at: metric.merit(value) for at, value in values.items() if value is not None}
-    best = max(merits.values(), default=0.0)
-    return next(
-        (dummies[at] for at, merit in merits.items() if merit >= best - 1e-12 * max(abs(best), metric.is_bounded)), None
-    )
+    merits = [(dummy, metric.merit(value)) for dummy in dummies if (value := dummy.estimates[key].value) is not None]
+    if not merits:
+        return None
+    best = max(merit for _, merit in merits)
+    rounding = 1e-12 * (1 if metric.is_bounded else abs(best))
+    return next(dummy for dummy, merit in merits if merit >= best - rounding)

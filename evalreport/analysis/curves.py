@@ -50,7 +50,7 @@ def precision_recall(steps: Steps, thresholds: Array | None = None, points: int 
 
 
 def ranking_curves(run: Run) -> dict[str, Curve]:
-    steps, thresholds = run.score_levels.steps, run.score_levels.lowest
+    steps, thresholds = run.threshold_levels.steps, run.threshold_levels.lowest
     if not steps.tp[-1] or not steps.fp[-1]:
         return {}
     levels = _candidates(steps)

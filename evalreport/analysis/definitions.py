@@ -33,14 +33,12 @@ def definitions_of(
     scorer: Scorer, runs: list[Scored], primary: str, rules: Sequence[Rule], options: Options
 ) -> dict[str, Definition]:
     """The primary metric comes first."""
-    # These only repeat F1 and the error rate, unless their options are given.
-    settings = {"fbeta": [options.beta], "cost": [options.cost_fp, options.cost_fn]}
     asked = {primary, *(rule.metric for rule in rules)}
-    asked |= {key for key, values in settings.items() if any(value is not None for value in values)}
+    asked |= {key for key, metric in scorer.metrics.items() if options.given().keys() & metric.shown_with}
     definitions = {}
     for key in dict.fromkeys([primary, *scorer.metrics]):
         metric = scorer.metrics[key]
-        is_available = key not in settings and any(scored.run.has(metric.family.needs) for scored in runs)
+        is_available = not metric.shown_with and any(scored.run.has(metric.family.needs) for scored in runs)
         definitions[key] = Definition(
             title=metric.title,
             meaning=metric.meaning,

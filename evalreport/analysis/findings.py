@@ -5,7 +5,7 @@ from typing import NamedTuple, get_args
 
 from evalreport.formatting import count, counted, in_sentence, number, percent, series, with_interval
 from evalreport.metrics.estimate import ROUGH_BELOW, wilson
-from evalreport.results import CalibrationBin, Finding, Measurements, RunResult, Severity, find
+from evalreport.results import CalibrationBin, Comparison, Finding, Measurements, RunResult, Severity, find
 from evalreport.vocabulary import merit
 
 Seen = Iterator[tuple[RunResult | None, str]]  # the run, if it concerns just one, and what was seen
@@ -160,18 +160,23 @@ def worse_in_slice(results: Measurements) -> Seen:
 @finding("warning", "Consider that threshold. To score the run at it, give it as --threshold NAME=X.")
 def poor_threshold(results: Measurements) -> Seen:
     for run in results.runs:
-        point = run.thresholds.points[0] if run.thresholds else None
-        if not point or not point.tuned or point.target is not None or not point.against_current:
-            continue
-        gain, *checks = point.against_current
-        key, unitless, now = gain.metric, results.definitions[gain.metric].unitless, _value(run, gain.metric)
-        matters = abs(gain.difference or 0) >= (0.03 if unitless else 0.1 * (now or 0))
-        # Of a rare class, finding more is a real gain. Labels that are all alike have no MCC to test against.
-        is_rare = _is_skewed(results) and results.class_shares[results.positive_label or ""] < 0.5
-        is_borne_out = is_rare or all(each.verdict in ("better", "untested") for each in checks)
-        if matters and is_borne_out and gain.verdict == "better":
-            better = f"about {number(point.cross_fitted[key].value, unitless)} at threshold {point.tuned.threshold}"
-            yield run, f"For {run.name}, {_told(results, key, now)} as it stands, but {better}."
+        point = run.thresholds.recommended if run.thresholds else None
+        if point and point.tuned and point.target is None and _is_worth_moving(results, run, point.against_current):
+            key = point.against_current[0].metric
+            expected = number(point.cross_fitted[key].value, results.definitions[key].unitless)
+            now = _told(results, key, _value(run, key))
+            yield run, f"For {run.name}, {now} as it stands, but about {expected} at threshold {point.tuned.threshold}."
+
+
+def _is_worth_moving(results: Measurements, run: RunResult, against_current: list[Comparison]) -> bool:
+    if not against_current:
+        return False
+    gain, *checks = against_current
+    least = 0.03 if results.definitions[gain.metric].unitless else 0.1 * (_value(run, gain.metric) or 0)
+    # Of a rare class, finding more is a real gain. Labels that are all alike have no MCC to test against.
+    is_rare = _is_skewed(results) and results.class_shares[results.positive_label or ""] < 0.5
+    is_borne_out = is_rare or all(each.verdict in ("better", "untested") for each in checks)
+    return gain.verdict == "better" and abs(gain.difference or 0) >= least and is_borne_out
 
 
 @finding("warning", "Recalibrate on held-out rows before anyone reads the scores as chances. Ranking is not affected.")
@@ -228,7 +233,7 @@ def few_positives(results: Measurements) -> Seen:
         (negative,) = {*results.class_rows} - {results.positive_label} or {"negative"}
         label = min((results.positive_label, negative), key=lambda label: results.class_rows.get(label, 0))
         if (rows := results.class_rows.get(label, 0)) < ROUGH_BELOW:
-            yield None, f"The test set holds {'only ' * bool(rows)}{counted(rows, 'row')} of class {label}."
+            yield None, f"The test set holds {'only ' if rows else ''}{counted(rows, 'row')} of class {label}."
 
 
 @finding("warning", "Correct the offset, or check whether the data has shifted since training.")

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec.structs import replace
+
 from evalreport.analysis import mistakes, standings
 from evalreport.analysis.definitions import definitions_of, scorer_for
 from evalreport.analysis.parts import Breakdown, breakdowns, fold_spread
 from evalreport.analysis.rules import Rule
-from evalreport.analysis.scorecard import Scored, fill_scorecard
+from evalreport.analysis.scorecard import Scored, score_and_compare
 from evalreport.analysis.scorer import as_metrics
 from evalreport.analysis.tasks import PLANS, Context
 from evalreport.analysis.thresholds import goals_of
@@ -30,7 +32,7 @@ def measure(dataset: Dataset, rules: Sequence[Rule], options: Options) -> Measur
     preferred = [options.metric] if options.metric else plan.primary(dataset)
     ruled_against_baseline = [rule.metric for rule in rules if rule.against == "baseline"]
     tested_later = {*preferred, *ruled_against_baseline, *(key for goal in goals_of(options) for key in goal.compared)}
-    comparisons = fill_scorecard(runs, reference, scorer, tested_later)
+    comparisons = score_and_compare(runs, reference, scorer, tested_later)
     _refuse_unclear_scores(runs)
 
     primary = standings.primary_metric(preferred, options.metric is not None, runs, scorer)
@@ -42,7 +44,10 @@ def measure(dataset: Dataset, rules: Sequence[Rule], options: Options) -> Measur
 
     def describe(scored: Scored) -> RunResult:
         earlier = runs[: runs.index(scored)]
-        return plan.with_details(_described(scored, reference, earlier, parts[scored.name]), scored, context)
+        result = _described(scored, reference, earlier, parts[scored.name])
+        if result.comparable and scored is not reference:
+            result = replace(result, changes=mistakes.changes(scored.run, reference.run, dataset.task == "binary"))
+        return plan.with_details(result, scored, context)
 
     present = {name: label for label, name in enumerate(context.class_names) if sample.class_rows[label]}
     return Measurements(
@@ -87,12 +92,11 @@ def _is_identical(first: Scored, second: Scored) -> bool:
 def _described(scored: Scored, reference: Scored, earlier: Iterable[Scored], parts: Breakdown) -> RunResult:
     """What a run's result holds whatever the task."""
     source, run = scored.source, scored.run
-    is_comparable = run.sample is reference.run.sample
     decided = run.values if run.has("predictions") else run.scores
     return RunResult(
         name=source.name,
         rows=len(run.sample),
-        comparable=is_comparable,
+        comparable=run.sample is reference.run.sample,
         source=source.source,
         inferred=source.notes,
         rows_without_truth=source.without_truth,
@@ -104,5 +108,4 @@ def _described(scored: Scored, reference: Scored, earlier: Iterable[Scored], par
         slices=parts.slices,
         folds=parts.folds,
         fold_spread=fold_spread(parts.folds.values()),
-        changes=mistakes.changes(run, reference.run) if is_comparable and scored is not reference else None,
     )

@@ -72,14 +72,17 @@ def tail_share(run: Run) -> float | None:
     return float(squares[-worst:].sum() / squares.sum()) if 0 < squares.sum() < np.inf else None
 
 
-def changes(run: Run, reference: Run) -> Changes | None:
+def changes(run: Run, reference: Run, is_binary: bool) -> Changes | None:
     if not run.has("predictions") or not reference.has("predictions"):
         return None
     mine, theirs = (
         each.values != each.sample.truth if each.sample.class_count else np.abs(each.errors)
         for each in (run, reference)
     )
-    changed = [mine < theirs, mine > theirs]
-    if run.sample.class_count == 2:
-        changed += [rows & (run.sample.truth == 1) for rows in changed]
-    return Changes(*(int(np.count_nonzero(rows)) for rows in changed))
+    mended, broken = mine < theirs, mine > theirs
+    if not is_binary:
+        return Changes(int(mended.sum()), int(broken.sum()))
+    is_positive = run.sample.truth == 1
+    return Changes(
+        *(int(np.count_nonzero(rows)) for rows in (mended, broken, mended & is_positive, broken & is_positive))
+    )

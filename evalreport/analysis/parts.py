@@ -19,6 +19,8 @@ from evalreport.work import side_by_side, threads_for
 
 # A slice is weak only if it makes this much more error than the run as a whole.
 MORE_ERROR, LEAST_GAP = 0.2, 0.02
+# A thread takes a whole slice, with every run and metric, so threads pay on this many times fewer rows.
+THREADS_PAY_SOONER = 5
 
 
 @dataclass
@@ -63,7 +65,7 @@ class Slicer:
     def parts(self, categories: Categories) -> dict[str, dict[str, Part]]:
         """By run, then by category."""
         rows = categories.rows()
-        threads = threads_for(5 * len(categories.codes) // len(rows))
+        threads = threads_for(THREADS_PAY_SOONER * len(categories.codes) // len(rows))
         measured = dict(zip(rows, side_by_side(self._measure, rows.values(), threads, "Slicing"), strict=True))
         parts = {
             scored.name: {name: each.parts[scored.name] for name, each in measured.items()} for scored in self.runs

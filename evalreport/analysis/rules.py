@@ -132,7 +132,7 @@ def _per_slice(rule: Rule, run: RunResult, results: Measurements) -> RuleOutcome
             failures.append(f"in {name}, {seen}")
     judged = len(slices) - len(skipped)
     message = f"For {run.name}, it holds in {judged - len(failures)} of {counted(judged, 'slice')}"
-    message += "".join(f"; {failure}" for failure in failures[:5]) + "; and so on" * (len(failures) > 5) + "."
+    message = "; ".join([message, *failures[:5]]) + ("; and so on." if len(failures) > 5 else ".")
     if skipped:
         message += f" Not judged, since {rule.metric} cannot exist there: {series(skipped, 10)}."
     return RuleOutcome(rule.text, judged > 0 and not failures, message)
@@ -154,12 +154,18 @@ def _check(
         return _SIGNS[rule.sign](value, rule.bound), f"{name} is {shown}, against a limit of {rule.bound:g}"
     if comparison is None:
         return False, f"{name} is {number(value, unitless)}, and no baseline has a value to compare it with"
-
     theirs = other[rule.metric]
-    seen = f"{name} is {number(value, unitless)} against {number(theirs.value, unitless)} for {comparison.reference}"
+    passed, difference = _check_difference(rule, definition, comparison, measured.reason or theirs.reason)
+    both = f"{number(value, unitless)} against {number(theirs.value, unitless)} for {comparison.reference}"
+    return passed, f"{name} is {both}; {difference}"
+
+
+def _check_difference(
+    rule: Rule, definition: Definition, comparison: Comparison, why_untested: str | None
+) -> tuple[bool, str]:
     if comparison.low is None or comparison.high is None:
-        return False, f"{seen}; the difference is untested ({measured.reason or theirs.reason})"
-    seen += f"; the difference lies in {span(comparison.low, comparison.high, unitless, signed=True)}"
+        return False, f"the difference is untested ({why_untested})"
+    seen = f"the difference lies in {span(comparison.low, comparison.high, definition.unitless, signed=True)}"
     if rule.sign in ("<", ">") and not rule.bound:
         return comparison.verdict == "better", f"{seen} ({comparison.verdict}, p {p_value(comparison.p_value)})"
     least_gain = min(merit(end, definition.direction) for end in (comparison.low, comparison.high))

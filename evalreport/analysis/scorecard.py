@@ -22,10 +22,10 @@ class Scored:
         return self.source.name
 
 
-def fill_scorecard(
+def score_and_compare(
     runs: Sequence[Scored], reference: Scored, scorer: Scorer, kept: Collection[str]
 ) -> list[Comparison]:
-    """One metric at a time, so that rows' effects are held only for that one, and for those `kept` for later tests."""
+    """Fills each run's estimates, a metric at a time: rows' effects are held only for that one, and those `kept`."""
     threads = threads_for(len(reference.run.sample))
     paired = [scored for scored in runs if scored is not reference and scored.run.sample is reference.run.sample]
     apart = [scored for scored in runs if scored.run.sample is not reference.run.sample]
@@ -39,8 +39,9 @@ def fill_scorecard(
 
         side_by_side(measure, runs, threads)
         judged = scorer.judge(key, side_by_side(test, paired, threads))
-        for scored in runs if key not in kept else ():
-            scored.estimates[key] = replace(scored.estimates[key], influence=None)
+        if key not in kept:
+            for scored in runs:
+                scored.estimates[key] = replace(scored.estimates[key], influence=None)
         return judged + [
             Comparison(scored.name, reference.name, key, None, None, None, None, "not_comparable") for scored in apart
         ]

@@ -51,7 +51,7 @@ def cross_fitting_folds(run: Run) -> Array:
     """
     sample, random = run.sample, np.random.default_rng(0)
     if sample.groups is None:
-        order, truth = run.score_levels.order, sample.truth
+        order, truth = run.threshold_levels.order, sample.truth
     else:
         order, truth = np.argsort(np.bincount(sample.groups, run.scores)), np.bincount(sample.groups, sample.truth)
     is_positive = truth.take(order) > 0
@@ -78,7 +78,7 @@ class Sweep:
     """The cuts worth trying: above every score, and at each score that a positive has. No other can be better."""
 
     def __init__(self, run: Run, scorer: Scorer) -> None:
-        self.run, self.scorer, self.levels = run, scorer, run.score_levels
+        self.run, self.scorer, self.levels = run, scorer, run.threshold_levels
         self.ends = np.append(0, np.flatnonzero(self.levels.steps.positives) + 1)  # how many levels each cut flags
         self.counts = self._counts(self.levels.steps.positives, self.levels.steps.negatives)
 

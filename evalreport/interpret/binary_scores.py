@@ -6,7 +6,7 @@ from evalreport.errors import EvalReportError, listing, quoted
 from evalreport.interpret import conventions
 from evalreport.interpret.class_columns import sums_to_one
 from evalreport.interpret.classes import Classes, usual_pair
-from evalreport.interpret.conventions import fold
+from evalreport.interpret.conventions import name_key
 from evalreport.interpret.cuts import Reading, follow_from, refuse_other_scale, with_labels
 from evalreport.interpret.entries import Entry
 from evalreport.interpret.scores import (
@@ -39,7 +39,7 @@ def binary_reading(entry: Entry, classes: Classes, threshold: float | None, opti
                 f"does not follow from {quoted(name)}. If both are one model's, name it with --pred; if not, cut the "
                 "score with --threshold"
             )
-        if not options.score and fold(name) in conventions.LOOSE_SCORE:
+        if not options.score and name_key(name) in conventions.LOOSE_SCORE:
             note = (
                 f"{quoted(name)} is not used, as the predictions do not follow from it; --score and --pred name both."
             )
@@ -83,7 +83,7 @@ def _scores_of(entry: Entry, classes: Classes, labels: Array | None, options: Op
     elif owner:
         prediction, kind = Prediction(labels, probabilities, is_probability=True), "probability"
     else:
-        prediction, kind = Prediction(labels, 1 - probabilities, is_probability=True, ranks=-scores), "probability"
+        prediction, kind = Prediction(labels, 1 - probabilities, is_probability=True, ranked_by=-scores), "probability"
     note = f"{quoted(column.name)} is the {kind} of {quoted(classes.names[owner])}, {why or 'the positive class'}."
     return Reading(prediction, (note,), kind == "logit" or not owner, None if why else column)
 
@@ -94,7 +94,7 @@ def _rise_together(pair: Array) -> bool:
 
 
 def _from_logits(labels: Array | None, logits: Array) -> Prediction:
-    return Prediction(labels, np.exp(-np.logaddexp(0, -logits)), is_probability=True, ranks=logits)
+    return Prediction(labels, np.exp(-np.logaddexp(0, -logits)), is_probability=True, ranked_by=logits)
 
 
 def _one_cut_gives(labels: Array, scores: Array) -> bool:
@@ -119,7 +119,7 @@ def _is_confidence(entry: Entry, scores: Array, labels: Array, options: Options)
 def _refuse_confidence_without_truth(entry: Entry, scores: Array, options: Options) -> None:
     """`label` and `score` are also what a pipeline calls its prediction and confidence."""
     is_inferred = not (options.truth or options.score or options.labels is not None)
-    names = [fold(column.name) for column in entry.columns]
+    names = [name_key(column.name) for column in entry.columns]
     if is_inferred and names == ["label", "score"] and len(scores) >= 10 and 0.5 <= scores.min() <= scores.max() <= 1:
         raise entry.truth.column.cells.refuse_column(
             "may be a prediction, since the score beside it never falls below 0.5. Name the truth with --truth, or "

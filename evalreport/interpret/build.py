@@ -39,8 +39,8 @@ _ONLY_FOR: dict[str, tuple[Task, ...]] = {
 
 
 def header_test(options: Options) -> IsKnownName:
-    known = conventions.KNOWN_NAMES | set(map(conventions.fold, named_columns(options)))
-    return lambda name: len(name) < 100 and conventions.fold(name) in known
+    known = conventions.KNOWN_NAMES | set(map(conventions.name_key, named_columns(options)))
+    return lambda name: len(name) < 100 and conventions.name_key(name) in known
 
 
 def prediction_test(options: Options) -> Callable[[Table], bool]:

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from evalreport import limits
+from evalreport.formatting import numbers_by_value
 from evalreport.rows import Array, code_type
 from evalreport.sources.column import Column
 
@@ -34,7 +35,7 @@ def natural_order(text: str) -> tuple[bool, float, list[str]]:
     """Numbers and intervals by value, then text with its numbers by value."""
     numeric = re.fullmatch(r"[(\[]?(-?\d+(?:\.\d+)?)(?:,.*[)\]])?", text, re.ASCII)
     number = float(numeric[1]) if numeric else np.inf
-    return text == MISSING, number, [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", text)]
+    return text == MISSING, number, numbers_by_value(text)
 
 
 def _name(cell: object) -> str:

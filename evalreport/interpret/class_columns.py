@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 import numpy as np
 
 from evalreport.errors import EvalReportError, listing, nearest, quoted
-from evalreport.interpret.conventions import CLASS_AFFIXES, UNMISTAKABLE, fold
+from evalreport.interpret.conventions import CLASS_AFFIXES, UNMISTAKABLE, name_key
 from evalreport.interpret.roles import Columns, columns_of
 from evalreport.interpret.values import is_whole, normalise
 from evalreport.rows import Array
@@ -34,17 +34,19 @@ def _is_plain(affix: str) -> bool:
 
 
 class ClassMatcher:
+    """A family is the columns that share an affix, such as `proba_cat` and `proba_dog`, keyed by their labels."""
+
     def __init__(self, table: Table, labels: Collection[str], aliases: Mapping[str, str]) -> None:
         self.table, self.labels = table, labels
         self.exact = {**aliases, **{label: label for label in labels}}
         loose: dict[str, list[str]] = {}
         for name, label in self.exact.items():
-            loose.setdefault(fold(name), []).append(label)
+            loose.setdefault(name_key(name), []).append(label)
         self.loose = {name: found[0] for name, found in loose.items() if name and len(set(found)) == 1}
 
     def label_of(self, text: str) -> str:
         key = normalise(text)
-        return self.exact.get(key) or (None if is_whole(key) else self.loose.get(fold(key))) or key
+        return self.exact.get(key) or (None if is_whole(key) else self.loose.get(name_key(key))) or key
 
     def by_glob(self, pattern: str) -> dict[str, str]:
         names = [name for name in self.table.names if fnmatchcase(name.casefold(), pattern.casefold())]
@@ -62,14 +64,14 @@ class ClassMatcher:
         ]
         readings += self._families(names).values()
         readings = [reading for reading in readings if len(reading) == len(names)]
-        return self._settle(max(readings, key=self._matched, default={name: name for name in names}))
+        return self._covering_every_class(max(readings, key=self._matched, default={name: name for name in names}))
 
     def by_convention(self, columns: Columns, has_score: bool) -> dict[str, str]:
         """Label to column; one entry is a lone score of that class. Nothing, if there are no such columns."""
         found = {
             affix: columns_found
             for affix, family in self._families(columns.free).items()
-            if (columns_found := self._scores_among(affix, family, has_score))
+            if (columns_found := self._if_scores(affix, family, has_score))
         }
         if len(found) > 1:
             found = {affix: family for affix, family in found.items() if "logit" not in affix} or found
@@ -81,7 +83,7 @@ class ClassMatcher:
                 f"{self.table.origin.name} has several sets of class columns, such as {listing(firsts)}. "
                 "Choose one with --proba, as in --proba 'proba_*'."
             )
-        return self._settle(next(iter(found.values()))) if found else {}
+        return self._covering_every_class(next(iter(found.values()))) if found else {}
 
     def owner_of(self, name: str) -> str | None:
         """The class whose probability a column's name says it is. `score_1` and `pred_1` may number models."""
@@ -103,26 +105,26 @@ class ClassMatcher:
     def _families(self, names: Sequence[str]) -> dict[str, dict[str, str]]:
         families = {"": {self.label_of(name): name for name in names}}
         for name in names:
-            if fold(name) in UNMISTAKABLE:
+            if name_key(name) in UNMISTAKABLE:
                 continue
             for match in filter(None, (form.fullmatch(name) for form in _FORMS)):
                 text = next(text for group, text in match.groupdict().items() if text and group != "affix")
-                families.setdefault(fold(match["affix"]), {})[self.label_of(text)] = name
+                families.setdefault(name_key(match["affix"]), {})[self.label_of(text)] = name
         return families
 
     def _matched(self, family: Mapping[str, str]) -> int:
         return sum(label in self.labels for label in family)
 
-    def _stack(self, names: Collection[str]) -> Array:
+    def _first_rows(self, names: Collection[str]) -> Array:
         return np.stack([self.table[name].numbers()[:2000] for name in names])
 
-    def _scores_among(self, affix: str, family: dict[str, str], has_score: bool) -> dict[str, str]:
+    def _if_scores(self, affix: str, family: dict[str, str], has_score: bool) -> dict[str, str]:
         """The less its names say, the more a family's values must show."""
         if not affix and not self._matched(family):
             return {}
         self.table.prefetch(set(family.values()))
         family = {label: name for label, name in family.items() if self.table[name].cells.is_numeric}
-        if len(affix) > 1 and len(family) > 1 and sums_to_one(self._stack(family.values())):
+        if len(affix) > 1 and len(family) > 1 and sums_to_one(self._first_rows(family.values())):
             return family
         if "prob" in affix or "logit" in affix:
             is_numbered = len(family) > 1 and all(map(is_whole, family))
@@ -132,27 +134,28 @@ class ClassMatcher:
         is_lone = len(family) == self._matched(family) == 1 and len(self.labels) <= 2
         if "score" in affix:
             return family if is_lone or self._matched(family) == len(self.labels) else {}
-        return self._probabilities_among(family, may_be_lone=bool(affix) and (is_lone or affix == "p"))
+        return self._if_probabilities(family, may_be_lone=bool(affix) and (is_lone or affix == "p"))
 
-    def _probabilities_among(self, family: dict[str, str], may_be_lone: bool) -> dict[str, str]:
+    def _if_probabilities(self, family: dict[str, str], may_be_lone: bool) -> dict[str, str]:
         shares = {
             label: name
             for label, name in family.items()
-            if self.table[name].cells.is_numeric and not (np.abs(self._stack([name]) - 0.5) > 0.5 + 1e-6).any()
+            if self.table[name].cells.is_numeric and not (np.abs(self._first_rows([name]) - 0.5) > 0.5 + 1e-6).any()
         }
         matched = {label: name for label, name in shares.items() if label in self.labels}
         for reading in (shares, matched):
-            if len(reading) > 1 and sums_to_one(self._stack(reading.values())):
+            if len(reading) > 1 and sums_to_one(self._first_rows(reading.values())):
                 return reading
         is_lone = may_be_lone and len(matched) == 1 and len(self.labels) <= 2
         return matched if is_lone or len(matched) == len(self.labels) > 1 else {}
 
-    def _settle(self, family: dict[str, str]) -> dict[str, str]:
+    def _covering_every_class(self, family: dict[str, str]) -> dict[str, str]:
+        """By name where the names allow it, and otherwise by position."""
         without_column = [label for label in self.labels if label not in family]
         without_rows = [label for label in family if label not in self.labels]
         if not without_column or (not without_rows and len(family) == 1 and len(self.labels) == 2):
             return family
-        if not without_rows and sums_to_one(self._stack(family.values())):
+        if not without_rows and sums_to_one(self._first_rows(family.values())):
             return family  # the model never saw those classes
         names = list(family.values())
         if all(map(is_whole, family)):

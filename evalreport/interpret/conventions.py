@@ -6,12 +6,12 @@ from functools import lru_cache
 
 
 @lru_cache(maxsize=1 << 16)
-def fold(name: str) -> str:
+def name_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _words(text: str) -> tuple[str, ...]:
-    return tuple(map(fold, text.split()))
+    return tuple(map(name_key, text.split()))
 
 
 TRUTH = _words(

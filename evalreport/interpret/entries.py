@@ -11,7 +11,7 @@ from evalreport.errors import EvalReportError, NoPredictionsError, quoted
 from evalreport.interpret.categories import categories_of
 from evalreport.interpret.labels_file import Joined, join_labels
 from evalreport.interpret.outputs import Outputs, find_outputs, named_models
-from evalreport.interpret.roles import Columns, columns_of, require
+from evalreport.interpret.roles import Columns, columns_of, require, spelled
 from evalreport.interpret.values import Values
 from evalreport.options import Options
 from evalreport.rows import Array
@@ -91,7 +91,9 @@ def _stacked_models(table: Table, run_column: str | None) -> dict[str, Table]:
 
 def _with_own_truth(table: Table, options: Options) -> Joined:
     columns = Columns.of(table, options)
-    has_output = columns.hint_at_predictions() or any(name in table.names for name in options.pred + options.score)
+    has_output = columns.hint_at_predictions() or any(
+        spelled(table.names, name) for name in options.pred + options.score
+    )
     try:
         name = require(table, options.truth, "--truth") if options.truth else columns.claim_truth()
         if name is None:

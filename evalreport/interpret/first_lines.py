@@ -2,7 +2,7 @@
 
 from evalreport.errors import EvalReportError, quoted
 from evalreport.interpret import conventions
-from evalreport.interpret.conventions import fold
+from evalreport.interpret.conventions import name_key
 from evalreport.interpret.roles import named_columns
 from evalreport.interpret.values import is_whole, normalise
 from evalreport.options import Options
@@ -27,7 +27,9 @@ def _with_or_without_header(table: Table, options: Options, rows: int | None = N
         return table if first not in table.columns[0].cells.head else bare
     if rows in (table.length, bare.length):
         return table if rows == table.length and not _is_value(first, table) else bare
-    return bare if _is_value(first, table) else table if first == "0" else None
+    if _is_value(first, table):
+        return bare
+    return table if first == "0" else None
 
 
 def _is_value(first: str, rest: Table) -> bool:
@@ -43,7 +45,7 @@ def _is_among(text: str, column: Column) -> bool:
 
 
 def _is_known(name: str, options: Options) -> bool:
-    return fold(name) in conventions.KNOWN_NAMES | {"y"} | set(map(fold, named_columns(options)))
+    return name_key(name) in conventions.KNOWN_NAMES | {"y"} | set(map(name_key, named_columns(options)))
 
 
 def settled_labels(table: Table, options: Options, rows: int | None) -> Table:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalreport.interpret import conventions
-from evalreport.interpret.conventions import fold
+from evalreport.interpret.conventions import name_key
 from evalreport.interpret.roles import require
 from evalreport.options import Options
 from evalreport.rows import Array
@@ -23,14 +23,14 @@ _NAMED_LIKE_ID = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid))$|[a-z]I[dD]$
 def _declared_name(table: Table, options: Options) -> str | None:
     if options.id:
         return require(table, options.id, "--id")
-    return next((name for usual in conventions.ID for name in table.names if fold(name) == usual), None)
+    return next((name for usual in conventions.ID for name in table.names if name_key(name) == usual), None)
 
 
 def declared_id(table: Table, options: Options) -> Column | None:
     """The column that `--id` names, or that has a usual name for it. An id that names groups does not name rows."""
     name = _declared_name(table, options)
-    other_roles = [fold(other) for other in (options.group, options.fold, options.run_column) if other]
-    return table[name] if name and fold(name) not in other_roles else None
+    other_roles = [name_key(other) for other in (options.group, options.fold, options.run_column) if other]
+    return table[name] if name and name_key(name) not in other_roles else None
 
 
 def ids_of_runs(tables: Sequence[Table], options: Options, taken: Collection[str]) -> list[Column] | None:
@@ -89,8 +89,8 @@ def _refuse_other_order(first: Column, second: Column) -> None:
 
 def _shared(tables: Sequence[Table], taken: Collection[str]) -> list[list[Column]]:
     """The columns without a role that all tables have, those named like ids first."""
-    unfit = conventions.KNOWN_NAMES | {fold(name) for name in taken}
-    by_folded = [{fold(name): name for name in table.names} for table in tables]
+    unfit = conventions.KNOWN_NAMES | {name_key(name) for name in taken}
+    by_folded = [{name_key(name): name for name in table.names} for table in tables]
     common = [folded for folded in by_folded[0] if folded not in unfit and all(folded in each for each in by_folded)]
     common.sort(key=lambda folded: not _NAMED_LIKE_ID.search(by_folded[0][folded]))
     return [[table[names[folded]] for table, names in zip(tables, by_folded, strict=True)] for folded in common]

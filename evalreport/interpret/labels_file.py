@@ -6,7 +6,7 @@ import numpy as np
 
 from evalreport.errors import EvalReportError, NoPredictionsError, quoted
 from evalreport.interpret import conventions, ids
-from evalreport.interpret.conventions import fold
+from evalreport.interpret.conventions import name_key
 from evalreport.interpret.first_lines import refuse_lost_header, settle_headers, settled_labels
 from evalreport.interpret.roles import Columns, columns_of, no_such_column, spelled
 from evalreport.interpret.values import Values
@@ -43,7 +43,7 @@ def truth_of(labels: Table, options: Options, beside: Table | None = None) -> Co
         if beside and len(labels.names) > 1
         else None
     )
-    rest = [name for name in columns.free if fold(name) not in conventions.ID]
+    rest = [name for name in columns.free if name_key(name) not in conventions.ID]
     rest = [name for name in rest if not id_columns or name != id_columns[0].name]
     shared = [name for name in rest if beside and spelled(beside.names, name)]
     for candidates in (rest, shared):
@@ -140,8 +140,8 @@ def _count_unanswered(answered: Array, label_ids: Column, truth: Column, predict
 def _truth_named_column(columns: Columns, truth: str) -> tuple[str | None, str | None]:
     """Among the predictions: a copy of the truth, and a column that can only be the prediction, as in a submission."""
     copies = columns.usual(conventions.TRUTH) if len(columns.table.names) > 1 else []
-    rest = [name for name in columns.free if name not in copies and fold(name) not in conventions.ID]
-    alike = [name for name in rest if fold(name) in (fold(truth), *conventions.LOOSE_TRUTH)]
+    rest = [name for name in columns.free if name not in copies and name_key(name) not in conventions.ID]
+    alike = [name for name in rest if name_key(name) in (name_key(truth), *conventions.LOOSE_TRUTH)]
     if columns.hint_at_predictions() or any("score" in name.lower() for name in rest):
         return next(iter(copies), None), None
     candidates = alike or rest or copies

@@ -6,7 +6,7 @@ from typing import Self
 
 from evalreport.errors import EvalReportError, listing, nearest, quoted
 from evalreport.interpret import conventions
-from evalreport.interpret.conventions import fold
+from evalreport.interpret.conventions import name_key
 from evalreport.options import Options
 from evalreport.sources.table import Table
 
@@ -22,7 +22,7 @@ def spelled(names: Collection[str], name: str) -> str | None:
     """The column that a name means, if just one does: exactly, or else in any case or spacing."""
     if name in names:
         return name
-    alike = [each for each in names if fold(each) == fold(name) != ""]
+    alike = [each for each in names if name_key(each) == name_key(name) != ""]
     return alike[0] if len(alike) == 1 else None
 
 
@@ -60,7 +60,7 @@ class Columns:
         return cls(table, [name for name in names if name not in named], [name for name in names if name in lent])
 
     def usual(self, names: Collection[str]) -> list[str]:
-        return [name for name in self.free if fold(name) in names]
+        return [name for name in self.free if name_key(name) in names]
 
     def set_aside_text(self, names: Collection[str]) -> None:
         """A `confidence` of "high" or "low" is a feature."""
@@ -74,9 +74,9 @@ class Columns:
 
     def claim(self, names: Collection[str], role: str, flag: str) -> str | None:
         """The one column with one of these names. Two that differ are for the user to choose from."""
-        found = self.usual(names) or [name for name in self.lent if fold(name) in names]
+        found = self.usual(names) or [name for name in self.lent if name_key(name) in names]
         self.free = [name for name in self.free if name not in found]
-        found = [name for name in found if fold(name) in conventions.UNMISTAKABLE] or found
+        found = [name for name in found if name_key(name) in conventions.UNMISTAKABLE] or found
         if any(not self.table[name].cells.data.equals(self.table[found[0]].cells.data) for name in found[1:]):
             raise EvalReportError(
                 f"{self.table.origin.name}: any of {listing(found)} could be the {role}. Name it with {flag}."
@@ -89,18 +89,18 @@ class Columns:
         )
 
     def claim_prediction(self, truth: str) -> str | None:
-        stem = fold(truth).removeprefix("true").removeprefix("actual").removesuffix("true").removesuffix("actual")
+        stem = name_key(truth).removeprefix("true").removeprefix("actual").removesuffix("true").removesuffix("actual")
         after_truth = [name for affix in conventions.PREDICTION_AFFIXES for name in (stem + affix, affix + stem)]
         return self.claim(conventions.PREDICTION, "prediction", "--pred") or self.claim(
             after_truth, "prediction", "--pred"
         )
 
     def claim_score(self) -> str | None:
-        patterned = [fold(name) for name in self.free if conventions.SCORE_PATTERN.fullmatch(name)]
+        patterned = [name_key(name) for name in self.free if conventions.SCORE_PATTERN.fullmatch(name)]
         return self.claim([*conventions.SCORE, *patterned], "score", "--score") or self.claim(
             conventions.MARGIN, "score", "--score"
         )
 
     def hint_at_predictions(self) -> bool:
         """Whether any name sounds like a model's output."""
-        return any(conventions.SOUNDS_LIKE_OUTPUT.search(fold(name)) for name in self.table.names)
+        return any(conventions.SOUNDS_LIKE_OUTPUT.search(name_key(name)) for name in self.table.names)

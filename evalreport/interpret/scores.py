@@ -5,7 +5,7 @@ import numpy as np
 from evalreport.errors import EvalReportError, listing, quoted
 from evalreport.interpret.class_columns import sums_to_one
 from evalreport.interpret.classes import Classes
-from evalreport.interpret.conventions import fold
+from evalreport.interpret.conventions import name_key
 from evalreport.interpret.entries import Entry
 from evalreport.rows import Array
 from evalreport.sources.column import Column
@@ -30,7 +30,7 @@ def as_probabilities(scores: Array) -> Array | None:
 
 
 def says_logits(column: Column) -> bool:
-    return "logit" in fold(column.name)
+    return "logit" in name_key(column.name)
 
 
 def class_matrix(entry: Entry, classes: Classes) -> Array:

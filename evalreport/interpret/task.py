@@ -1,6 +1,7 @@
 """Whether the truth holds classes or measurements."""
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -10,6 +11,10 @@ from evalreport.interpret.entries import Entry
 from evalreport.interpret.values import Values
 from evalreport.sources.delimited import totals_row
 from evalreport.vocabulary import Task
+
+Meaning = Literal["classes", "measurements", "unclear"]
+FEW_LABELS, MANY_LABELS = 6, 20
+ENOUGH_ROWS = 20_000
 
 
 def refuse_stray_rows(entry: Entry, task: Task | None) -> None:
@@ -66,9 +71,9 @@ def with_scores_found(entry: Entry, task: Task | None) -> Entry:
 def holds_classes(entries: list[Entry], task: Task | None) -> bool:
     if task is not None:
         return task != "regression"
-    votes = {_vote(entry) for entry in entries}
-    if len(votes - {None}) == 1:
-        return True in votes
+    meanings = {_meaning(entry) for entry in entries} - {"unclear"}
+    if len(meanings) == 1:
+        return meanings == {"classes"}
     entry = entries[-1]
     raise EvalReportError(
         f"{entry.table.origin.name}: the whole numbers in {quoted(entry.truth.column.name)} could be classes or "
@@ -76,42 +81,43 @@ def holds_classes(entries: list[Entry], task: Task | None) -> bool:
     )
 
 
-def _vote(entry: Entry) -> bool | None:
-    """True for classes, False for measurements, None where it cannot be told."""
+def _meaning(entry: Entry) -> Meaning:
     truth, predicted = entry.truth, entry.predicted
     if truth.words or entry.class_scores or entry.vector or predicted is None or predicted.words:
-        return True
-    if truth.keys is None or predicted.keys is None:
-        return (
-            None if not (truth.has_fractions or predicted.has_fractions) and _exact(truth, predicted) > 0.5 else False
-        )
-    if len(truth.counts) <= 2 and (predicted.counts.keys() <= truth.counts.keys() or not truth.has_fractions):
-        return not predicted.has_fractions or truth.has_fractions
-    if truth.has_fractions or predicted.has_fractions:
-        return False
-    return _vote_on_whole_numbers(truth, predicted)
+        return "classes"
+    has_fractions = truth.has_fractions or predicted.has_fractions
+    if truth.keys is None or predicted.keys is None:  # too many values to be classes, but they may be ids
+        is_mostly_exact = not has_fractions and (truth.numbers == predicted.numbers).mean() > 0.5
+        return "unclear" if is_mostly_exact else "measurements"
+    if len(truth.counts) <= 2 and (predicted.counts.keys() <= truth.counts.keys() or not has_fractions):
+        return "classes"
+    return "measurements" if has_fractions else _meaning_of_whole_numbers(truth, predicted)
 
 
-def _exact(truth: Values, predicted: Values) -> float:
-    return float((truth.numbers == predicted.numbers).mean())
-
-
-def _vote_on_whole_numbers(truth: Values, predicted: Values) -> bool | None:
-    # Every so many rows are plenty, and a sorted file is still sampled evenly.
-    rows = np.arange(0, sum(truth.counts.values()), sum(truth.counts.values()) // 20_000 + 1)
-    actual, guessed = (_numbers_at(values, rows) for values in (truth, predicted))
-    errors = np.abs(actual - guessed)
-    blind = np.abs(np.random.default_rng(0).choice(actual, 20_000) - np.resize(guessed, 20_000))
-    exact, by_chance = (errors == 0).mean(), (blind == 0).mean()
-    # How far a miss lands, as a share of how far a blind guess does. Between classes there is no near or far.
-    reach = errors[errors > 0].mean() / blind[blind > 0].mean() if errors.any() and blind.any() else 1.0
+def _meaning_of_whole_numbers(truth: Values, predicted: Values) -> Meaning:
+    """Classes are often hit, and their misses land anywhere. Measurements are seldom hit, and missed narrowly."""
+    exact, by_chance, reach = _hits_and_reach(truth, predicted)
     labels = len(truth.counts.keys() | predicted.counts.keys())
     if exact >= 0.5:
-        return None if labels > 20 and reach < 0.15 else True
-    if (reach < 0.6 and exact < 0.25 and labels > 6) or (reach < 0.85 and exact < 0.05 and labels > 20):
-        return False
-    is_closed_set = labels <= 20 and predicted.counts.keys() <= truth.counts.keys()
-    return True if reach > 0.75 and (is_closed_set or exact > max(3 * by_chance, 0.05)) else None
+        return "unclear" if labels > MANY_LABELS and reach < 0.15 else "classes"
+    if (reach < 0.6 and exact < 0.25 and labels > FEW_LABELS) or (
+        reach < 0.85 and exact < 0.05 and labels > MANY_LABELS
+    ):
+        return "measurements"
+    is_closed_set = labels <= MANY_LABELS and predicted.counts.keys() <= truth.counts.keys()
+    beats_chance = exact > max(3 * by_chance, 0.05)
+    return "classes" if reach > 0.75 and (is_closed_set or beats_chance) else "unclear"
+
+
+def _hits_and_reach(truth: Values, predicted: Values) -> tuple[float, float, float]:
+    """The share of exact hits, that of a blind guess, and how far a miss lands beside a blind one."""
+    size = sum(truth.counts.values())
+    rows = np.arange(0, size, size // ENOUGH_ROWS + 1)  # evenly, since the file may be sorted
+    actual, guessed = (_numbers_at(values, rows) for values in (truth, predicted))
+    errors = np.abs(actual - guessed)
+    blind = np.abs(np.random.default_rng(0).choice(actual, ENOUGH_ROWS) - np.resize(guessed, ENOUGH_ROWS))
+    reach = errors[errors > 0].mean() / blind[blind > 0].mean() if errors.any() and blind.any() else 1.0
+    return (errors == 0).mean(), (blind == 0).mean(), reach
 
 
 def _numbers_at(values: Values, rows: np.ndarray) -> np.ndarray:

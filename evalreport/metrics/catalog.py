@@ -20,7 +20,7 @@ REGRESSION: tuple[Task, ...] = ("regression",)
 CLASSES = BINARY + MULTICLASS
 
 COUNTS = Family("predictions", lambda run: run.confusion)
-RANKS = Family("scores", lambda run: run.levels)
+RANKS = Family("scores", lambda run: run.ranking_levels)
 CLASS_RANKS = Family("scores", lambda run: run.class_rankings)
 SCORE_MEANS = Family("scores", Means)
 PROBABILITY_MEANS = Family("probabilities", Means)
@@ -174,12 +174,13 @@ CATALOG: tuple[AnyMetric, ...] = (
                BINARY, lambda c: (c.tn, c.tn + c.fn),
                undefined="no row is predicted negative", support=predicted_as(0)),
     Metric("fbeta", "F-beta", "Like F1, with recall counting beta times as much as precision (--beta, by default 1).",
-           BINARY, COUNTS, lambda c: f_beta(c, c.stakes.beta), undefined=NOTHING_POSITIVE, support=rows_of(1)),
+           BINARY, COUNTS, lambda c: f_beta(c, c.stakes.beta), undefined=NOTHING_POSITIVE, support=rows_of(1),
+           shown_with=("beta",)),
     Metric("cost", "Cost per row", "The mean cost of false alarms and misses (--cost-fp, --cost-fn, by default 1).",
            BINARY, COUNTS, lambda c: (c.fp * c.stakes.cost_fp + c.fn * c.stakes.cost_fn) / c.rows,
-           direction="lower", bounds=FROM_ZERO),
+           direction="lower", bounds=FROM_ZERO, shown_with=("cost_fp", "cost_fn")),
     Metric("ks", "KS", "The widest gap between the score distributions of the two classes.",
-           BINARY, Family("scores", Unsmooth), lambda run: run.levels.steps.widest_gap(), undefined=ONE_CLASS),
+           BINARY, Family("scores", Unsmooth), lambda run: run.ranking_levels.steps.widest_gap(), undefined=ONE_CLASS),
 
     Metric("precision_macro", "Macro precision", "Each class's precision, averaged; one never predicted counts as 0.",
            MULTICLASS, COUNTS, macro(lambda each: each.precision), main=True, allows_for_unseen=True, biased=True),

@@ -47,6 +47,7 @@ class Metric(Generic[View]):
     bounds: tuple[float, float] = (0.0, 1.0)
     undefined: str = "its values overflow"  # why the formula can give no number
     main: bool = False  # shown before the others
+    shown_with: tuple[str, ...] = ()  # options without which it only repeats another metric
     support: Callable[[Run], float] = deciding_rows  # how many independent rows the value rests on
     # For strong models a small sample often holds no hard case; the interval's low end allows for that.
     allows_for_unseen: bool = False

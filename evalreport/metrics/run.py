@@ -54,13 +54,13 @@ class Run:
         return ConfusionCells(self.sample, self.values, self.stakes)
 
     @lazy
-    def score_levels(self) -> Levels:
-        """Thresholds are cuts between these."""
+    def threshold_levels(self) -> Levels:
         return Levels(self.sample, self.scores)
 
     @lazy
-    def levels(self) -> Levels:
-        return self.score_levels if self.prediction.ranks is None else Levels(self.sample, self.prediction.ranks)
+    def ranking_levels(self) -> Levels:
+        ranked_by = self.prediction.ranked_by
+        return self.threshold_levels if ranked_by is None else Levels(self.sample, ranked_by)
 
     @lazy
     def class_rankings(self) -> OneAgainstRest:

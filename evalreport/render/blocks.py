@@ -33,6 +33,7 @@ class Heading:
     hint: str = ""
     numeric: bool = True
     tag: Tag | None = None
+    arrow: str = ""  # stands for the detail where a heading has one line
 
 
 def words(*texts: str) -> list[Heading]:

@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
-from evalreport.formatting import printable
+from evalreport.formatting import one_line
 from evalreport.render.blocks import Tag
 
 # On the page each of these becomes the CSS variable of its name. The runs' follow Okabe and Ito's safe set.
@@ -62,7 +62,7 @@ class Canvas:
         self, x: float, y: float, text: str, align: Any = "center", colour: str = "muted", tag: Tag | None = None,
         rotation: float = 0,
     ) -> None:  # fmt: skip
-        line, ink = " ".join(printable(text).split()), PALETTE[colour]
+        line, ink = one_line(text), PALETTE[colour]
         self.add(Text(x, y, line, color=ink, horizontalalignment=align, rotation=rotation, rotation_mode="anchor"), tag)
 
     def line(self, x: Any, y: Any, colour: str, width: float, tag: Tag | None = None, **style: Any) -> None:

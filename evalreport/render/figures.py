@@ -76,7 +76,7 @@ def inline_svg(chart: Chart) -> str:
 def svg_file(chart: Chart, legend: Sequence[Tag]) -> str:
     """With the title and legend that the page would put around it."""
     width = chart.size[0]
-    canvas = _drawn(chart, headroom=24 + 16 * -(-len(legend) // 2))
+    canvas = _drawn(chart, headroom=24 + 16 * ((len(legend) + 1) // 2))
     canvas.text(4, canvas.height - 12, shortened(chart.title, width // 7), "left", "ink")
     for place, tag in enumerate(legend):
         x, y = 6 + place % 2 * width / 2, canvas.height - 30 - 16 * (place // 2)

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from evalreport.formatting import printable
+from evalreport.formatting import one_line
 from evalreport.render.blocks import Chart, Matrix, Section, Tag
 from evalreport.render.sections import sections_of
 from evalreport.render.sections.dot_plot import dot_plot
@@ -32,7 +32,7 @@ def markdown_text(value: object) -> object:
     """Text that stays text in GitHub's Markdown. `Markup` is taken as it is."""
     if isinstance(value, Markup) or not isinstance(value, str):
         return value
-    text = " ".join(printable(value).split())
+    text = one_line(value)
     text = _MARKUP.sub(r"\\\g<0>", text)
     return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text)
 

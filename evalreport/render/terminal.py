@@ -10,7 +10,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from evalreport.formatting import printable, series, shortened
+from evalreport.formatting import one_line, series, shortened
 from evalreport.render.sections.facts import facts
 from evalreport.render.sections.findings import alerts
 from evalreport.render.sections.scorecard import key_to_signs
@@ -19,13 +19,14 @@ from evalreport.results import Results
 from evalreport.work import progress
 
 WIDTH, NAME_WIDTH, MOST_RUNS = 80, 20, 12
+SHORT_NAME = 14  # leaves room for five metrics
 STYLES = {"better": "green", "worse": "red", "critical": "bold red", "warning": "yellow", "note": "dim"}
 QUIET_SECONDS = 0.7
 
 
 def _text(text: str, style: str = "") -> Text:
     """Never markup, and never an escape sequence."""
-    return Text(" ".join(printable(text).split()), style)
+    return Text(one_line(text), style)
 
 
 def _scorecard(view: View) -> Table:
@@ -35,8 +36,8 @@ def _scorecard(view: View) -> Table:
     table.add_column("interval", justify="right", no_wrap=True)
     # What decisions cost says more here than a second measure of ranking.
     keys = [key for key in view.main[1:] if key != "roc_auc"][:4]
-    if max(len(run.name) for run in view.runs) > 14 and len(keys) > 3:
-        del keys[1]
+    if max(len(run.name) for run in view.runs) > SHORT_NAME and len(keys) == 4:
+        del keys[1]  # the last stays: it is accuracy, which the baselines are there to show up
     for key in keys:
         table.add_column(_text(view.definitions[key].title), justify="right", max_width=10)
 

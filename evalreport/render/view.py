@@ -11,16 +11,15 @@ DIAGONAL = Series([0, 1], [0, 1], mark="guide")
 ROUGH = "A † marks a rough interval, which rests on few rows."
 SIGNS = {"better": "▲", "worse": "▼", "inconclusive": "≈"}
 DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": "zero is best"}
+ARROWS = {"higher": "↑", "lower": "↓", "zero": "→0"}
 
 
 class View:
     def __init__(self, results: Results) -> None:
         self.results, self.definitions = results, results.definitions
         self.primary, self.level = results.primary_metric, f"{100 * results.level:g}%"
-        self.main = [
-            self.primary,
-            *(key for key, each in self.definitions.items() if each.main and key != self.primary),
-        ]
+        main = [key for key, each in self.definitions.items() if each.main]
+        self.main = sorted(main, key=lambda key: key != self.primary)  # a saved report's keys may have been sorted
         by_name = {run.name: run for run in results.runs}
         self.runs = [by_name[name] for name in results.ranking] + [run for run in results.runs if not run.comparable]
         chosen = [results.reference, results.candidate, *(run.name for run in self.runs)]
@@ -51,7 +50,10 @@ class View:
 
     def heading(self, key: str, with_direction: bool = True) -> Heading:
         definition = self.definitions[key]
-        return Heading(definition.title, DIRECTIONS[definition.direction] if with_direction else "", definition.meaning)
+        if not with_direction:
+            return Heading(definition.title, hint=definition.meaning)
+        direction = definition.direction
+        return Heading(definition.title, DIRECTIONS[direction], definition.meaning, arrow=ARROWS[direction])
 
     def summary_of(self, key: str) -> str:
         """A figure's text alternative."""
@@ -61,18 +63,17 @@ class View:
     def number(self, key: str, value: float | None, signed: bool = False) -> str:
         return number(value, self.definitions[key].unitless, signed)
 
-    def cell(self, key: str, metrics: Metrics, comparison: Comparison | None = None, strong: bool = False) -> Cell:
+    def cell(self, key: str, metrics: Metrics, comparison: Comparison | None = None) -> Cell:
         value, definition = metrics.get(key), self.definitions.get(key)
         if value is None or value.value is None:
             return Cell(ABSENT, hint=f"Undefined: {value.reason}" if value else "")
         unitless, direction = (definition.unitless, definition.direction) if definition else (True, "higher")
         return Cell(
             number(value.value, unitless),
-            span(value.low, value.high, unitless) + "†" * value.rough,
+            span(value.low, value.high, unitless) + ("†" if value.rough else ""),
             comparison.verdict if comparison and comparison.verdict in SIGNS else "",
             merit(value.value, direction),
-            strong,
-            self._told(comparison) if comparison and comparison.low is not None else value.reason or "",
+            hint=self._told(comparison) if comparison and comparison.low is not None else value.reason or "",
         )
 
     def _told(self, comparison: Comparison) -> str:

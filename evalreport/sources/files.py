@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from evalreport import limits
 from evalreport.errors import EvalReportError, NoPredictionsError, empty, listing, nearest, unknown
+from evalreport.formatting import numbers_by_value
 from evalreport.results import Source
 from evalreport.sources.column import Origin
 from evalreport.sources.delimited import Dialect, IsKnownName, as_text, read_delimited, sniff
@@ -40,7 +41,9 @@ def is_saved_report(path: Path) -> bool:
     if path.suffix.lower() != ".json" or not path.is_file():
         return False
     content = path.read_bytes()
-    return b'"schema_version"' in content and content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
+    # Predictions may carry a version too, but they come in lists, and with no conclusion.
+    is_versioned = re.match(rb'(?s)[^\[{]*\{.*?"schema_version"\s*:\s*\d', content) is not None
+    return is_versioned and (b"[" not in content or re.search(rb'"conclusion"\s*:\s*\{', content) is not None)
 
 
 def is_own_output(path: Path) -> bool:
@@ -57,7 +60,7 @@ def parquet_parts(folder: Path) -> list[Path]:
     )
     if not all(is_parquet_part(path.name) or path.parent != folder for path in found):
         return found if (folder / "_SUCCESS").exists() else []
-    return sorted(found, key=lambda path: [part.zfill(20) for part in re.split(r"(\d+)", str(path))])
+    return sorted(found, key=lambda path: numbers_by_value(str(path)))
 
 
 @dataclass(frozen=True)

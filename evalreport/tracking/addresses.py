@@ -7,3 +7,10 @@ REPORT_TAG = "evalreport.report"  # on a run that was made only to hold a report
 
 def is_address(source: str) -> bool:
     return source.startswith(("runs:/", "models:/"))
+
+
+def split_address(address: str) -> tuple[str, str, str]:
+    """`runs:/ID/a/b.csv` as `runs`, `ID` and `a/b.csv`."""
+    kind, _, rest = address.partition(":/")
+    first, _, below = rest.strip("/").partition("/")
+    return kind, first, below

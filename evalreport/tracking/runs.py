@@ -7,7 +7,7 @@ from evalreport import limits
 from evalreport.errors import EvalReportError, listing, nearest, quoted
 from evalreport.options import Options
 from evalreport.redaction import redact
-from evalreport.tracking.addresses import REPORT_TAG
+from evalreport.tracking.addresses import REPORT_TAG, split_address
 from evalreport.tracking.session import Session, missing_as
 
 PAGE = 1000
@@ -19,8 +19,7 @@ def title_of(run: Any) -> str:
 
 
 def resolve(mlflow: Session, address: str) -> tuple[Any, str]:
-    kind, _, rest = address.partition(":/")
-    first, _, second = rest.strip("/").partition("/")
+    kind, first, second = split_address(address)
     if kind == "runs":
         return mlflow.run(first), second
     name, _, alias = first.rpartition("@")

@@ -4,7 +4,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 
 import evalreport
 from tests import oracle
-from tests.helpers import binary, from_cells, multiclass, regression, results
+from tests.helpers import binary, from_cells, multiclass, refusal, regression, results
 
 MAKERS = {"binary": binary, "multiclass": multiclass}
 
@@ -67,3 +67,9 @@ def test_the_textbook_case():
     assert report.results.run("finds_four").confusion.counts == [[988, 7], [1, 4]]
     for page in (report.to_html(), report.to_markdown()):
         assert "Always saying healthy gets 99.5% accuracy." in page
+
+
+def test_a_constant_is_any_finite_number():
+    assert results(regression(), constant="1E3").baseline("constant").description == "always says 1,000"
+    for constant in ("many", "nan", "inf", "1e200"):
+        assert "takes a number" in refusal(regression(), constant=constant)

@@ -49,3 +49,8 @@ def test_mistakes_are_named():
     assert "'f1' already" in refusal(binary(), own_metrics=OwnMetric("f1", profit))
     with pytest.raises(EvalReportError, match="direction"):
         OwnMetric("profit", profit, "up")
+
+
+def test_it_is_shown_though_another_task_has_a_metric_of_its_name():
+    definition = results(regression(), own_metrics=[OwnMetric("cost", mean_absolute_error)]).definitions["cost"]
+    assert (definition.main, definition.shown) == (True, True)

@@ -147,3 +147,12 @@ def test_the_verdict_sets_run_names_apart_from_words():
     lede = re.search(r'<p class="lede">(.*)</p>', page)[1]
     assert lede.startswith("<b>best</b> has the best average precision")
     assert re.findall("<b>(.*?)</b>", lede) == ["best", "the"]
+
+
+def test_two_classes_can_be_treated_as_many():
+    report = evalreport.evaluate(
+        {"old": binary()[["y_true", "y_pred"]], "new": binary(model=1)[["y_true", "y_pred"]]}, task="multiclass"
+    )
+    changes = report.results.run("new").changes
+    assert f"| new | {changes.mended} | {changes.broken} |" in report.to_markdown()
+    assert "Mends" in report.to_html()

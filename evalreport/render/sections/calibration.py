@@ -11,7 +11,7 @@ def _chart(view: View) -> Chart:
         if bins := run.calibration:
             tag, x, y = view.tag(run), [each.predicted for each in bins], [each.observed for each in bins]
             ends = [end for each in bins for end in (each.low, each.high)]
-            bars = Series([at for at in x for _ in "ab"], ends, tag, "bars")
+            bars = Series([at for each in x for at in (each, each)], ends, tag, "bars")
             series += [bars, Series(x, y, tag), Series(x, y, tag, "points")]
     is_binary = view.results.is_binary
     said = Axis("Probability" if is_binary else "Confidence")

@@ -26,7 +26,7 @@ def facts(results: Results) -> list[Fact]:
         error = number(results.leader.metrics["mae"].value, unitless=False)
         found.append(Fact("Mean absolute error", error, f"for {shortened(results.leader.name, 24)}"))
 
-    point = results.leader.thresholds.points[0] if results.leader.thresholds else None
+    point = results.leader.thresholds.recommended if results.leader.thresholds else None
     if point and point.tuned and point.cross_fitted:
         expected = {key: point.cross_fitted[key].value for key in ("precision", "recall")}
         detail = ", ".join(f"{key} {percent(value)}" for key, value in expected.items() if value is not None)

@@ -55,7 +55,7 @@ def _chart(view: View, key: str, kind: str, runs: Sequence[RunResult]) -> Chart:
     for run in reversed(runs):
         if run.thresholds:
             series.append(Series(*through(run.thresholds.cuts), view.tag(run)))
-            series.append(Series(*through([run.thresholds.points[0].tuned]), view.tag(run), "points"))
+            series.append(Series(*through([run.thresholds.recommended.tuned]), view.tag(run), "points"))
     definition = view.definitions[key]
     x = fitted_axis("Threshold", [*(x for each in series for x in each.x), *([0, 1] if kind == "probability" else [])])
     y = Axis(definition.title)
@@ -71,7 +71,7 @@ def _track(view: View, run: RunResult, thresholds: Thresholds, keys: Sequence[st
         Stop(str(cut.threshold), [*grid[0], *grid[1]], [view.number(key, cut.metrics[key]) for key in keys])
         for cut, grid in zip(thresholds.cuts, grids, strict=True)
     ]
-    best = thresholds.points[0].tuned
+    best = thresholds.recommended.tuned
     start = [cut.threshold for cut in thresholds.cuts].index(best.threshold) if best else thresholds.current or 0
     return Track(blocks.Matrix(view.tag(run), "", list(view.results.class_rows), grids[start]), stops, start)
 
