@@ -29,6 +29,7 @@ FORMATS = {
 }  # fmt: skip
 SCORECARD_START = b"name,kind,rows,"
 is_parquet_part = re.compile(r"(part[-._]?\d+|data_\d+|[0-9a-f]{32}-\d+)([-._].*)?\.parquet").fullmatch
+is_spark_part = re.compile(r"part-\d{5}[-.]").match
 
 
 def split_name(name: str) -> tuple[str, str | None]:
@@ -174,6 +175,8 @@ def folder_contents(folder: Path, apart: Sequence[Path]) -> tuple[list[Path], li
     wanted = [path for path in entries if may_hold_predictions(path)]
     if not wanted:
         raise EvalReportError(f"{folder} holds no prediction files. They end in {', '.join(FORMATS)}.")
+    if len(wanted) > 1 and all(map(is_spark_part, (path.name for path in wanted))):
+        raise EvalReportError(f"{folder} holds the parts of one table, not runs. Write it as Parquet, or as one part.")
     return wanted, [path for path in entries if path not in wanted]
 
 

@@ -1,6 +1,7 @@
 """JSON as records, as columns or in the split form that MLflow logs, and JSON Lines."""
 
 import json
+import re
 from typing import Any
 
 from evalreport.errors import EvalReportError, NoPredictionsError, empty
@@ -8,9 +9,13 @@ from evalreport.sources.column import Origin
 from evalreport.sources.memory import from_columns, to_arrow
 from evalreport.sources.table import Table
 
+_RECORD_THEN_ANOTHER = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
+
 
 def read_json(name: str, text: str) -> Table:
-    return _as_table(name, _decode(name, text, may_be_lines=True))
+    if _RECORD_THEN_ANOTHER.match(text):  # Spark and Hugging Face name JSON Lines `.json`
+        return read_json_lines(name, text)
+    return _as_table(name, _decode(name, text))
 
 
 def read_json_lines(name: str, text: str) -> Table:
@@ -19,7 +24,7 @@ def read_json_lines(name: str, text: str) -> Table:
     return _as_table(name, _decode(name, "[" + "\n".join(lines).removesuffix(",") + "]"))
 
 
-def _decode(name: str, text: str, may_be_lines: bool = False) -> Any:
+def _decode(name: str, text: str) -> Any:
     if not text.strip():
         raise empty(name)
     try:
@@ -27,8 +32,7 @@ def _decode(name: str, text: str, may_be_lines: bool = False) -> Any:
     except RecursionError:
         raise EvalReportError(f"{name} is nested too deeply to be a table.") from None
     except ValueError as error:
-        hint = " If it has one record a line, name it .jsonl." if may_be_lines and "Extra data" in str(error) else ""
-        raise EvalReportError(f"{name} is not valid JSON: {error}.{hint}") from None
+        raise EvalReportError(f"{name} is not valid JSON: {error}.") from None
 
 
 def _as_table(name: str, data: Any) -> Table:

@@ -211,3 +211,14 @@ def test_months_and_bands_keep_their_names_in_parquet(is_index):
         "band": ["(-1, 39]"],
     }
     assert list(results(table, slice="month").runs[0].slices["month"]) == ["2026-01", "2026-02"]
+
+
+def test_json_lines_may_be_named_json():
+    path = write('{"y_true": 1, "y_pred": 1} / {"y_true": 0, "y_pred": 1}', "a.json")
+    assert values(path)["accuracy"] == 0.5
+
+
+def test_text_parts_of_one_table_are_not_taken_for_runs():
+    for part in range(2):
+        write("y_true,y_pred / 1,1 / 0,1", f"spark/part-0000{part}-c000.csv")
+    assert "parts of one table" in refusal("spark")
