@@ -44,7 +44,9 @@ def findings_fact(results: Results) -> Fact:
     counts = [f"{len(critical)} critical"] if critical else []
     counts += [counted(len(warning), "warning")] if warning else []
     of_leader = dict.fromkeys(each.code for each in serious if each.run in (None, results.leader.name))
-    detail = series([code.replace("_", " ") for code in of_leader], 3) or "none"
+    if not of_leader:
+        return Fact("Findings", ", ".join(counts), f"none concerns {shortened(results.leader.name, 24)}")
+    detail = series([code.replace("_", " ") for code in of_leader], 3)
     return Fact("Findings", ", ".join(counts), _whose(results) + detail)
 
 
