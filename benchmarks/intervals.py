@@ -34,9 +34,12 @@ def related_noise(random, patient, shape=()):
 @dataclass(frozen=True)
 class Setting:
     size: int
-    rows: str = "independent"  # or "weights" (log-normal, sigma 0.75), or "groups" (five rows a patient on average)
+    # Or "weights" (log-normal, sigma 0.75), "groups" (five rows a patient on average), or "10 sites" (of unequal size).
+    rows: str = "independent"
 
     def patients(self, random, count):
+        if self.rows == "10 sites":
+            return np.repeat(np.arange(10), 1 + random.multinomial(count - 10, random.dirichlet(np.ones(10))))
         return np.repeat(np.arange(count), random.geometric(0.2, count) if self.rows == "groups" else 1)
 
     def trial(self, random):
@@ -45,6 +48,7 @@ class Setting:
             "independent": {},
             "weights": {"weight": random.lognormal(0, 0.75, len(patient))},
             "groups": {"group": patient},
+            "10 sites": {"group": patient},
         }[self.rows]
         runs = {name: table | extra for name, table in zip("abc", tables, strict=True)}
         return evalreport.evaluate(runs, task=self.task, **{name: name for name in extra}).results
@@ -65,7 +69,8 @@ class Binary(Setting):
 
     def draw(self, random):
         patient = self.patients(random, round(self.size / self.prevalence))
-        truth = (random.random(patient[-1] + 1) < self.prevalence).astype(int)[patient]
+        shares_truth = np.arange(len(patient)) if self.rows == "10 sites" else patient
+        truth = (random.random(shares_truth[-1] + 1) < self.prevalence).astype(int)[shares_truth]
         gaps = self.gap, self.gap, self.gap + 0.4
         return [self.predict(truth, *each) for each in zip(related_noise(random, patient), gaps, strict=True)], patient
 
@@ -219,6 +224,8 @@ TABLES = {
         ]
         for rows in ROWS
     },
+    "Two classes, 10 sites, 100 positives": [Binary(100, "10 sites", gap=gap) for gap in (1, 3)],
+    "Regression, 10 sites, 1,000 rows": [Regression(1000, "10 sites")],
     "Regression, heavy tails": [
         Regression(size, tails=tails) for size in (100, 1000) for tails in ("t3", "log-normal")
     ],

@@ -10,6 +10,9 @@ from evalreport.work import lazy
 
 Array = NDArray[Any]
 
+# A group may hold all of a class, and then nothing would be left to divide by.
+_LEAST_LEFT = 0.3
+
 
 def pick(values: Array | None, rows: Array) -> Array | None:
     return None if values is None else values.take(rows, axis=-1)
@@ -69,10 +72,32 @@ class Sample:
         if self.groups is None:
             squares = self.class_rows if self.weights is None else np.bincount(self.truth, self.weights**2)
         else:
-            pairs, pair_of_row = np.unique(self.groups * np.int64(self.class_count) + self.truth, return_inverse=True)
-            squares = np.bincount(pairs % self.class_count, self.tally(pair_of_row, len(pairs)) ** 2)
+            squares = np.bincount(self.truth, self.weighted(self._part_weight))
         squares = np.pad(squares, (0, self.class_count - len(squares)))
         return np.asarray(self.class_weights**2 / np.where(squares > 0, squares, 1))
+
+    @lazy
+    def _part_weight(self) -> Array:
+        """For each row, the weight of its group's rows of its class."""
+        assert self.groups is not None
+        parts, part_of_row = np.unique(self.groups * np.int64(self.class_count) + self.truth, return_inverse=True)
+        return np.asarray(self.tally(part_of_row, len(parts))[part_of_row])
+
+    @lazy
+    def group_leverage(self) -> Array:
+        """How much more each row moves a mean when its whole group goes than when it goes alone."""
+        assert self.groups is not None
+        return self._leverage(self.tally(self.groups, self.units)[self.groups], self.weight)
+
+    @lazy
+    def group_leverage_by_class(self) -> Array:
+        """The same, for a mean over the row's class."""
+        return self._leverage(self._part_weight, self.class_weights[self.truth])
+
+    def _leverage(self, together: Array, whole: Array | float) -> Array:
+        alone = 1.0 if self.weights is None else self.weights
+        least = whole * _LEAST_LEFT
+        return np.asarray(np.maximum(whole - alone, least) / np.maximum(whole - together, least))
 
     @lazy
     def support(self) -> float:

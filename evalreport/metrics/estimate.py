@@ -56,7 +56,7 @@ def estimate(metric: Metric[View], run: Run, level: float | None) -> Estimate:
         return plain
     if support < FEWEST:
         return Estimate(value, "no interval: it rests on fewer than two rows", support=support)
-    influence = summary.influence(np.subtract(value, left_out, out=left_out), run.sample)
+    influence = summary.influence(np.subtract(value, left_out, out=left_out), run.sample, metric.by_class)
     if metric.biased and (parts := summary.without_group_parts()) is not None:
         # An average is a sum over classes, so a group's effect is the sum of its parts' effects.
         influence = replace(influence, bias=float((metric.formula(parts) - value).sum()) * (1 - 1 / run.sample.units))
@@ -118,7 +118,7 @@ def _interval(
         low, high = (lowest + end * (highest - lowest) for end in ends)
     else:
         low, high = _jackknife_interval(metric, value, influence.bias, spread, level)
-    if metric.allows_for_unseen:
+    if metric.by_class:
         shares = unseen_share(run.sample.class_support, level)
         low = min(low, float(np.nanmin(metric.formula(summary.with_misses(shares)))))
     return max(min(low, value), lowest), min(max(high, value), highest)

@@ -1,5 +1,6 @@
 """The closed-form jackknife: from each row's effect on a metric to a variance, alone or for a pair of runs."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, Self, TypeVar
@@ -61,7 +62,7 @@ class Summary(Generic[View]):
         """Without each group's part in each class in turn, if rows come in groups."""
         return None
 
-    def influence(self, effects: Array, sample: Sample) -> "Influence":
+    def influence(self, effects: Array, sample: Sample, by_class: bool = False) -> "Influence":
         """Centre the value minus each leave-one-out value, in place, and sum it within groups."""
         kinds = self.kinds()
         if kinds:
@@ -71,9 +72,10 @@ class Summary(Generic[View]):
         bias = -mean * (len(sample) - 1)
         if sample.groups is None:
             return Influence(effects, kinds, bias)
+        leverage = sample.group_leverage_by_class if by_class or sample.class_count == 2 else sample.group_leverage
+        of_groups = np.bincount(sample.groups, (effects[kinds.of_row] if kinds else effects) * leverage)
         # Roughly: bias comes from how much the classes' sizes vary, and rows in groups vary that much more.
-        of_groups = np.bincount(sample.groups, effects[kinds.of_row] if kinds else effects)
-        return Influence(of_groups, None, bias * sample.group_size)
+        return Influence(of_groups, None, bias * sample.group_size, sample.support)
 
 
 class Uncertainty(NamedTuple):
@@ -88,6 +90,7 @@ class Influence:
     effects: Array
     kinds: Kinds | None = None
     bias: float = 0.0
+    support: float = math.inf  # groups of unequal size are worth fewer than their number
 
     def __len__(self) -> int:
         return len(self.kinds.of_row if self.kinds else self.effects)
@@ -95,15 +98,21 @@ class Influence:
     def spread(self) -> Uncertainty:
         parts = chunks(len(self.effects))
         sizes = self.kinds.sizes if self.kinds else None
-        return _spread([_powers(self.effects[at], None if sizes is None else sizes[at]) for at in parts], len(self))
+        return self._spread([_powers(self.effects[at], None if sizes is None else sizes[at]) for at in parts])
 
     def spread_with(self, other: Self, sign: float) -> Uncertainty:
         """Of this metric plus `sign` times another, on the same rows."""
         if self.kinds and other.kinds and len(self.effects) * len(other.effects) <= len(self):
             mine, theirs, sizes = self.kinds.joint(other.kinds)
-            return _spread([_powers(self.effects[mine] + sign * other.effects[theirs], sizes)], len(self))
+            return self._spread([_powers(self.effects[mine] + sign * other.effects[theirs], sizes)])
         combine = np.add if sign > 0 else np.subtract
-        return _spread([_powers(combine(self._at(rows), other._at(rows))) for rows in chunks(len(self))], len(self))
+        return self._spread([_powers(combine(self._at(rows), other._at(rows))) for rows in chunks(len(self))])
+
+    def _spread(self, powers: list[Array]) -> Uncertainty:
+        (second, fourth), units = np.sum(powers, axis=0), len(self)
+        excess = fourth - second**2 / units
+        freedom = min(2 * second**2 / excess if excess > 0 else units, units - 1, self.support - 1)
+        return Uncertainty(float(second * (units - 1) / units), max(float(freedom), 2.0))
 
     def _at(self, rows: slice) -> Array:
         return self.effects.take(self.kinds.of_row[rows]) if self.kinds else self.effects[rows]
@@ -114,10 +123,3 @@ def _powers(effects: Array, sizes: Array | None = None) -> Array:
     squares = np.square(effects)
     counted = squares if sizes is None else squares * sizes
     return np.array([counted.sum(), np.einsum("i,i", counted, squares)])
-
-
-def _spread(powers: list[Array], units: int) -> Uncertainty:
-    second, fourth = np.sum(powers, axis=0)
-    excess = fourth - second**2 / units
-    freedom = 2 * second**2 / excess if excess > 0 else units
-    return Uncertainty(float(second * (units - 1) / units), max(float(min(units - 1, freedom)), 2.0))

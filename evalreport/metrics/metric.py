@@ -49,8 +49,8 @@ class Metric(Generic[View]):
     main: bool = False  # shown before the others
     shown_with: tuple[str, ...] = ()  # options without which it only repeats another metric
     support: Callable[[Run], float] = deciding_rows  # how many independent rows the value rests on
-    # For strong models a small sample often holds no hard case; the interval's low end allows for that.
-    allows_for_unseen: bool = False
+    # It weighs each row within its class. A small class often holds no hard case; the low end allows for that.
+    by_class: bool = False
     # An average over many small classes is biased; the interval is centred on the corrected value.
     biased: bool = False
     # For weak models and few positives it reads too high; the low end is that of the corrected value.

@@ -46,7 +46,7 @@ class Blocks(Summary[Array]):
         of_row = block if self.sample.groups is None else block[self.sample.groups]
         yield np.array([self._call(of_row != left_out) for left_out in range(count)])
 
-    def influence(self, effects: Array, sample: Sample) -> Influence:
+    def influence(self, effects: Array, sample: Sample, by_class: bool = False) -> Influence:
         return Influence(effects - effects.mean())
 
     def _call(self, rows: Array) -> float:

@@ -5,6 +5,7 @@ from sklearn.metrics import average_precision_score
 
 from evalreport.metrics.catalog import ERROR_MEDIAN, metrics_of
 from evalreport.metrics.counts import Stakes
+from evalreport.metrics.estimate import estimate
 from evalreport.metrics.metric import Unsmooth
 from evalreport.metrics.run import Run
 from evalreport.rows import Prediction, Sample
@@ -68,8 +69,20 @@ def test_copies_of_a_row_in_one_group_add_no_certainty():
     once, grouped, naive = (
         each.runs[0].metrics["mae"] for each in (results(table), results(copies, group="patient"), results(copies))
     )
-    assert (grouped.low, grouped.high) == pytest.approx((once.low, once.high), rel=1e-3)
+    assert (grouped.low, grouped.high) == pytest.approx((once.low, once.high), rel=1e-9)
     assert naive.high - naive.low == pytest.approx((once.high - once.low) / 5**0.5, rel=0.03)
+
+
+@pytest.mark.parametrize(("task", "key"), [("regression", "mae"), ("binary", "recall"), ("multiclass", "recall_macro")])
+def test_the_effect_of_a_large_group_equals_deleting_it(task, key):
+    table = {"regression": regression, "binary": binary, "multiclass": multiclass}[task](300)
+    sites = np.repeat(np.arange(4), [120, 100, 60, 20])
+    classes = 0 if task == "regression" else table["y_true"].nunique()
+    run = Run(Sample(table["y_true"].to_numpy(), classes, groups=sites), Prediction(table["y_pred"].to_numpy()))
+    with np.errstate(all="ignore"):
+        found = estimate(metrics_of(task)[key], run, 0.95)
+    deleted = [oracle.of_table(task, table[sites != site])[key] for site in range(4)]
+    assert found.value - found.influence.effects == pytest.approx(deleted, abs=1e-10)
 
 
 def test_a_higher_level_gives_a_wider_interval():
