@@ -34,7 +34,8 @@ def definitions_of(
 ) -> dict[str, Definition]:
     """The primary metric comes first."""
     asked = {primary, *(rule.metric for rule in rules)}
-    asked |= {key for key, metric in scorer.metrics.items() if options.given().keys() & metric.shown_with}
+    given = options.given().keys()
+    asked |= {key for key, metric in scorer.metrics.items() if given & metric.shown_with}
     definitions = {}
     for key in dict.fromkeys([primary, *scorer.metrics]):
         metric = scorer.metrics[key]

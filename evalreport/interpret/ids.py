@@ -90,10 +90,10 @@ def _refuse_other_order(first: Column, second: Column) -> None:
 def _shared(tables: Sequence[Table], taken: Collection[str]) -> list[list[Column]]:
     """The columns without a role that all tables have, those named like ids first."""
     unfit = conventions.KNOWN_NAMES | {name_key(name) for name in taken}
-    by_folded = [{name_key(name): name for name in table.names} for table in tables]
-    common = [folded for folded in by_folded[0] if folded not in unfit and all(folded in each for each in by_folded)]
-    common.sort(key=lambda folded: not _NAMED_LIKE_ID.search(by_folded[0][folded]))
-    return [[table[names[folded]] for table, names in zip(tables, by_folded, strict=True)] for folded in common]
+    by_key = [{name_key(name): name for name in table.names} for table in tables]
+    common = [key for key in by_key[0] if key not in unfit and all(key in each for each in by_key)]
+    common.sort(key=lambda key: not _NAMED_LIKE_ID.search(by_key[0][key]))
+    return [[table[names[key]] for table, names in zip(tables, by_key, strict=True)] for key in common]
 
 
 def _name_rows(columns: Sequence[Column], unique_from: int = 0) -> bool:

@@ -42,6 +42,8 @@ def is_saved_report(path: Path) -> bool:
     if path.suffix.lower() != ".json" or not path.is_file():
         return False
     content = path.read_bytes()
+    if b'"schema_version"' not in content:  # far quicker than the patterns, on a large table
+        return False
     # Predictions may carry a version too, but they come in lists, and with no conclusion.
     is_versioned = re.match(rb'(?s)[^\[{]*\{.*?"schema_version"\s*:\s*\d', content) is not None
     return is_versioned and (b"[" not in content or re.search(rb'"conclusion"\s*:\s*\{', content) is not None)
