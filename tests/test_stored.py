@@ -69,3 +69,10 @@ def test_predictions_with_a_version_of_their_own_are_not_a_report(content):
     write(json.dumps(content), "runs/a.json")
     for source in ("runs", "runs/a.json"):
         assert results(source).runs[0].metrics["accuracy"].value == 0.5
+
+
+def test_lines_with_a_version_of_their_own_are_not_a_report():
+    write(
+        " / ".join(json.dumps({"schema_version": 1, "y_true": truth, "y_pred": 1}) for truth in (1, 0)), "runs/a.json"
+    )
+    assert results("runs").runs[0].metrics["accuracy"].value == 0.5

@@ -44,9 +44,10 @@ def is_saved_report(path: Path) -> bool:
     content = path.read_bytes()
     if b'"schema_version"' not in content:  # far quicker than the patterns, on a large table
         return False
-    # Predictions may carry a version too, but they come in lists, and with no conclusion.
+    # Predictions may carry a version too, but they come in lists or many records, and with no conclusion.
+    is_one_record = b"[" not in content and content.count(b'"schema_version"') == 1
     is_versioned = re.match(rb'(?s)[^\[{]*\{.*?"schema_version"\s*:\s*\d', content) is not None
-    return is_versioned and (b"[" not in content or re.search(rb'"conclusion"\s*:\s*\{', content) is not None)
+    return is_versioned and (is_one_record or re.search(rb'"conclusion"\s*:\s*\{', content) is not None)
 
 
 def is_own_output(path: Path) -> bool:
