@@ -121,7 +121,7 @@ def test_numbers_as_people_write_them(text):
         ("a.csv", "y_true;y_pred / 1.200;1.100 / 950;980 / 800;1.020", "decimal or a thousands mark"),
         ("a.csv", "y_true,y_pred,y_pred / 1,1,0", "several columns named 'y_pred'"),
         ("a.csv", "y_true,y_pred\ncafé,thé".encode("cp1252"), "--encoding"),
-        ("a.csv.gz", gzip.compress(b"y_true,y_pred\n1,1\n" * 99)[:30], "cannot be read"),
+        ("a.csv.gz", gzip.compress(b"y_true,y_pred\n1,1\n" * 99, mtime=0)[:30], "cannot be read"),
         ("a.parquet", "y_true,y_pred", "cannot be read"),
         ("a.xlsx", "y_true,y_pred", "cannot be read as a workbook"),
         ("a.json", '[{"y_true": 1,', "not valid JSON"),

@@ -26,8 +26,8 @@ def serving(folder):
         server = psutil.Popen(command, cwd=folder, env=environment, stdout=log, stderr=subprocess.STDOUT)
 
     def kill():
-        with suppress(psutil.NoSuchProcess):
-            for process in [server, *server.children(recursive=True)]:
+        for process in [server, *server.children(recursive=True)] if server.is_running() else []:
+            with suppress(psutil.NoSuchProcess):  # a worker may end with its parent
                 process.kill()
         server.wait()
 
