@@ -45,7 +45,7 @@ def goals_of(options: Options) -> list[Goal]:
 
 
 def cross_fitting_folds(run: Run) -> Array:
-    """Seeded, and dealt out by score, so that sorting the file changes nothing.
+    """Seeded, and dealt out by score, so that the file's order matters only among ties that differ in weight or group.
 
     Positives are spread evenly, and a group stays together.
     """

@@ -13,6 +13,21 @@ def test_a_series_saved_with_its_index_keeps_every_row(make, names):
     assert values("y_pred.csv", labels="y_true.csv", train="y_true.csv") == pytest.approx(values(table))
 
 
+def test_pandas_header_does_not_become_a_class():
+    truth, predicted = [1, 2, 3, 3, 2, 1], [1, 3, 3, 2, 2, 1]
+    pd.Series(truth).to_csv("y_true.csv", index=False)
+    pd.Series(predicted).to_csv("y_pred.csv", index=False)
+    clean = values({"y_true": truth, "y_pred": predicted}, task="multiclass")
+    assert "'0' could be a header or a label" in refusal("y_pred.csv", labels="y_true.csv")
+    assert values("y_pred.csv", labels="y_true.csv", truth="0", task="multiclass") == clean
+    assert values("y_pred.csv", labels={"y_true": truth}, task="multiclass") == clean
+
+
+def test_the_other_list_tells_a_first_zero_from_a_header():
+    assert values(write("0 / 1.5 / 2.5"), labels=write("0 / 1 / 3", "labels.csv"), task="regression")["mae"] == 0.5
+    assert values(write("0 / 1 / 1 / 1"), labels=write("0 / 0 / 1 / 1", "labels.csv"))["accuracy"] == 0.75
+
+
 def test_tables_without_a_header_do_not_lose_their_first_row():
     rows = "a.jpg,cat / b.jpg,dog / c.jpg,cat"
     assert "seems to have no header" in refusal(write(rows), labels=write(rows, "labels.csv"))
