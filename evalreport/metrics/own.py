@@ -47,7 +47,7 @@ class Blocks(Summary[Array]):
         yield np.array([self._call(of_row != left_out) for left_out in range(count)])
 
     def influence(self, effects: Array, sample: Sample, by_class: bool = False) -> Influence:
-        return Influence(effects - effects.mean())
+        return Influence(effects - effects.mean(), support=math.inf if sample.groups is None else sample.support)
 
     def _call(self, rows: Array) -> float:
         """The function gets copies, so it cannot change the rows for others."""

@@ -37,6 +37,15 @@ def test_its_interval_is_near_that_of_the_same_metric_built_in():
     )
 
 
+def test_unequal_groups_widen_its_interval_as_they_do_a_built_in_one():
+    table = regression(1000).assign(site=np.repeat(np.arange(10), [500, 300, *[25] * 8]))
+    own = OwnMetric("mine", lambda truth, predicted: np.mean(predicted - truth), "zero")
+    metrics = results(table, own_metrics=own, group="site").runs[0].metrics
+    assert metrics["mine"].high - metrics["mine"].low == pytest.approx(
+        metrics["bias"].high - metrics["bias"].low, rel=0.05
+    )
+
+
 def test_it_can_use_scores():
     metrics = results(binary(), positive=0, own_metrics=OwnMetric("auc", roc_auc_score, uses="scores")).runs[0].metrics
     assert metrics["auc"].value == pytest.approx(metrics["roc_auc"].value)
