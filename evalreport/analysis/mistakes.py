@@ -79,10 +79,6 @@ def changes(run: Run, reference: Run, is_binary: bool) -> Changes | None:
         each.values != each.sample.truth if each.sample.class_count else np.abs(each.errors)
         for each in (run, reference)
     )
-    mended, broken = mine < theirs, mine > theirs
-    if not is_binary:
-        return Changes(int(mended.sum()), int(broken.sum()))
-    is_positive = run.sample.truth == 1
-    return Changes(
-        *(int(np.count_nonzero(rows)) for rows in (mended, broken, mended & is_positive, broken & is_positive))
-    )
+    changed = [mine < theirs, mine > theirs]
+    of_positives = [rows & (run.sample.truth == 1) for rows in changed] if is_binary else []
+    return Changes(*(int(np.count_nonzero(rows)) for rows in changed + of_positives))

@@ -20,7 +20,7 @@ from evalreport.interpret.gaps import without_missing, without_weightless
 from evalreport.interpret.labels_file import training_truth
 from evalreport.interpret.multiclass_scores import multiclass_reading
 from evalreport.interpret.names import index_of, reference_and_candidate, run_names
-from evalreport.interpret.roles import Columns, named_columns, spelled
+from evalreport.interpret.roles import Columns, known_names, named_columns, spelled
 from evalreport.interpret.side_columns import columns_named
 from evalreport.interpret.task import holds_classes, refuse_stray_rows, with_scores_found
 from evalreport.interpret.values import Values
@@ -39,7 +39,7 @@ _ONLY_FOR: dict[str, tuple[Task, ...]] = {
 
 
 def header_test(options: Options) -> IsKnownName:
-    known = conventions.KNOWN_NAMES | set(map(conventions.name_key, named_columns(options)))
+    known = known_names(options)
     return lambda name: len(name) < 100 and conventions.name_key(name) in known
 
 

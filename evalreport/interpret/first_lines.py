@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from evalreport.errors import EvalReportError, quoted
-from evalreport.interpret import conventions
 from evalreport.interpret.conventions import name_key
-from evalreport.interpret.roles import named_columns
+from evalreport.interpret.roles import known_names
 from evalreport.interpret.values import is_whole, normalise
 from evalreport.options import Options
 from evalreport.sources.column import Column
@@ -58,7 +57,7 @@ def _recurs(text: str, column: Column) -> bool:
 
 
 def _is_known(name: str, options: Options) -> bool:
-    return name_key(name) in conventions.KNOWN_NAMES | {"y"} | set(map(name_key, named_columns(options)))
+    return name_key(name) in known_names(options) | {"y"}
 
 
 def settled_labels(table: Table, options: Options, rows: int | None) -> Table:

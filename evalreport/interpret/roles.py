@@ -18,6 +18,11 @@ def named_columns(options: Options) -> list[str]:
     return [name for name in (*single, options.run_column, *many) if name is not None]
 
 
+def known_names(options: Options) -> frozenset[str]:
+    """The keys of the names that mark a header: the usual ones, and those that options give."""
+    return conventions.KNOWN_NAMES | set(map(name_key, named_columns(options)))
+
+
 def spelled(names: Collection[str], name: str) -> str | None:
     """The column that a name means, if just one does: exactly, or else in any case or spacing."""
     if name in names:
