@@ -10,13 +10,13 @@ import msgspec
 
 from evalreport.analysis.analyse import analyse, checked_rules
 from evalreport.errors import EvalReportError
-from evalreport.gather import Gatherer, is_path, release_tables
-from evalreport.interpret.build import build_dataset
+from evalreport.experiment.build import build_experiment
+from evalreport.experiment.gather import Gatherer, is_path, release_tables
 from evalreport.options import DELIVERY, Options, flag_of, parse_options
-from evalreport.prediction_table import predictions
 from evalreport.report import Report
+from evalreport.results.stored import read_results
 from evalreport.sources.files import is_saved_report
-from evalreport.stored import read_results
+from evalreport.sources.prediction_table import predictions
 
 __all__ = ["Report", "evaluate", "load", "log_predictions", "predictions"]
 
@@ -53,10 +53,10 @@ def build_report(sources: Sequence[Any], options: Options) -> Report:
     options = replace(options, slice=tuple(dict.fromkeys([*options.slice, *gated])))
     gathered = Gatherer(options)
     labels, train = gathered.beside(options.labels, "labels"), gathered.beside(options.train, "train")
-    dataset = build_dataset(gathered.runs(sources), labels, train, gated, options)
+    experiment = build_experiment(gathered.runs(sources), labels, train, gated, options)
     release_tables()
-    results = analyse(replace(dataset, skipped=[*gathered.skipped, *dataset.skipped]), rules, options)
-    return Report(results, options, gathered.paths, dataset.sliceable)
+    results = analyse(replace(experiment, skipped=[*gathered.skipped, *experiment.skipped]), rules, options)
+    return Report(results, options, gathered.paths, experiment.sliceable)
 
 
 def _saved(path: Path, options: Options) -> Report:

@@ -57,13 +57,12 @@ def _parser() -> _Parser:
     for name, option in DECLARED.items():
         if group := groups.get(option.metadata["group"]):
             flags = ["-o"] * (name == "output") + [flag_of(name)]
+            described = option.metadata["help"].replace("%", "%%")
             if option.default is False:
-                group.add_argument(*flags, action="store_true", default=None, help=option.metadata["help"])
+                group.add_argument(*flags, action="store_true", default=None, help=described)
             else:
                 action = "append" if option.default == () else "store"
-                group.add_argument(
-                    *flags, action=action, metavar=option.metadata["metavar"], help=option.metadata["help"]
-                )
+                group.add_argument(*flags, action=action, metavar=option.metadata["metavar"], help=described)
     return parser
 
 

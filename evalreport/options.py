@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from evalreport.common.direction import Direction
 from evalreport.errors import ARRAYS_HINT, EvalReportError, nearest, quoted
-from evalreport.vocabulary import Direction, Task
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,37 @@ def _one_of(*choices: str) -> Callable[[Any], str]:
     return parse
 
 
-def _threshold(value: Any) -> tuple[str, float]:
+def _threshold(value: Any) -> tuple[str, float | Literal["tuned"]]:
     name, _, number = _text(value).rpartition("=")
-    return name, _number("a number, or NAME=number")(number)
+    return name, "tuned" if number == "tuned" else _number("a number, 'tuned', or NAME=number")(number)
+
+
+def _cost(value: Any) -> float | str:
+    """A number, or else the name of a column."""
+    try:
+        float(text := _text(value))
+    except ValueError:
+        return _text(value)
+    return _number("a number from 0 to 1e100, or a column", lambda number: 0 <= number <= 1e100)(text)
+
+
+@dataclass(frozen=True)
+class Top:
+    """How many rows can be acted on: a share of them, or a number."""
+
+    size: float
+    is_share: bool
+
+    def __str__(self) -> str:
+        return f"{100 * self.size:g}%" if self.is_share else f"{self.size:,.0f}"
+
+
+def _top(value: Any) -> Top:
+    expected, text = "a share such as 1%, or a number of rows", _text(value).strip()
+    if text.endswith("%"):
+        return Top(_number(expected, lambda number: 0 < number <= 100)(text[:-1]) / 100, is_share=True)
+    size = _number(expected, lambda number: 0 < number < 1 or (number >= 1 and number.is_integer()))(text)
+    return Top(size, is_share=size < 1)
 
 
 def _class_names(value: Any) -> dict[str, str]:
@@ -95,8 +123,7 @@ def _own_metric(value: object) -> OwnMetric:
 
 
 _share = _number("a number above 0 and at most 1", lambda number: 0 < number <= 1)
-_cost = _number("a number from 0", lambda number: 0 <= number < math.inf)
-_beta = _number("a number above 0", lambda number: 0 < number < math.inf)
+_beta = _number("a number from 0.001 to 1,000", lambda number: 0.001 <= number <= 1000)
 _level = _number("a number from 0.5 to 0.9999", lambda number: 0.5 <= number <= 0.9999)
 
 
@@ -135,21 +162,28 @@ class Options:
     fold: str | None = _option(COLUMNS, "COL", "the cross-validation fold")
     slice: tuple[str, ...] = _option(COLUMNS, "COL", "score each value of this column; repeatable", default=())
     run_column: str | None = _option(COLUMNS, "COL", "names the models stacked in one table")
+    split: str | None = _option(COLUMNS, "COL", "says which rows are for training, validation or each test set")
+    seed: str | None = _option(COLUMNS, "NAME", "the column, parameter or part of a file name that tells repeats apart")
+    grade: tuple[str, ...] = _option(COLUMNS, "COL", "a ready-made score, or COL:lower; repeatable", default=())
+    query: str | None = _option(COLUMNS, "COL", "rows of one query are ranked together")
 
     labels: Any = _option(INPUT, "FILE", "the truth, if it is kept apart", _as_given)
     train: Any = _option(INPUT, "FILE", "training labels, to fit the baselines on", _as_given)
+    data: Any = _option(INPUT, "FILE", "predict this table with each logged model, which runs their code", _as_given)
+    history: bool = _option(INPUT, "", "the runs are successive versions; judge the newest", default=False)
+    engine: str | None = _option(INPUT, "NAME", "memory, stream or spark", _one_of("memory", "stream", "spark"))
     drop_missing: bool = _option(INPUT, "", "leave rows without a prediction out of every run", default=False)
     common_rows: bool = _option(INPUT, "", "keep only the ids that all runs share", default=False)
     encoding: str | None = _option(INPUT, "NAME", "of text files (default: UTF-8)")
     sheet: str | None = _option(INPUT, "NAME", "of a workbook")
     name: tuple[str, ...] = _option(INPUT, "NAME", "names the runs, in order; repeatable", default=())
 
-    task: Task | None = _option(MEANING, "TASK", "binary, multiclass or regression", _one_of(*get_args(Task)))
+    task: str | None = _option(MEANING, "TASK", "binary, multiclass, regression, graded, ranking or multilabel")
     positive: str | None = _option(MEANING, "LABEL", "the class to be found")
     score_of: str | None = _option(MEANING, "LABEL", "the class that a lone score belongs to")
     class_names: Mapping[str, str] | None = _option(MEANING, "PAIRS", "such as 0=healthy,1=cancer", _class_names)
-    threshold: tuple[tuple[str, float], ...] = _option(
-        MEANING, "X", "scores from X up are positive; NAME=X for one run", _threshold, ())
+    threshold: tuple[tuple[str, float | Literal["tuned"]], ...] = _option(
+        MEANING, "X", "scores from X up are positive; NAME=X for one run; or tuned", _threshold, ())
     metric: str | None = _option(MEANING, "KEY", "the primary metric, which ranks the runs")
     reference: str | None = _option(MEANING, "NAME", "the run to compare with (default: the first)")
     candidate: str | None = _option(MEANING, "NAME", "the run that rules judge and --log reports to")
@@ -158,8 +192,9 @@ class Options:
     level: float = _option(MEANING, "P", "of the intervals (default: 0.95)", _level, 0.95)
     own_metrics: tuple[OwnMetric, ...] = _option(PYTHON_ONLY, "", "functions that join the scorecard", _own_metric, ())
 
-    cost_fp: float | None = _option(DECISIONS, "X", "the cost of a false alarm (default: 1)", _cost)
-    cost_fn: float | None = _option(DECISIONS, "X", "the cost of a miss (default: 1)", _cost)
+    cost_fp: float | str | None = _option(DECISIONS, "X", "the cost of a false alarm: a number or a column", _cost)
+    cost_fn: float | str | None = _option(DECISIONS, "X", "the cost of a miss: a number or a column", _cost)
+    top: Top | None = _option(DECISIONS, "N", "score the highest N rows, or N%", _top)
     min_precision: float | None = _option(DECISIONS, "X", "find the best recall at this precision", _share)
     min_recall: float | None = _option(DECISIONS, "X", "find the best precision at this recall", _share)
     require: tuple[str, ...] = _option(DECISIONS, "RULE", "exit 3 unless it holds; repeatable", default=())

@@ -12,8 +12,8 @@ import msgspec
 
 from evalreport.errors import EvalReportError
 from evalreport.options import Options
-from evalreport.results import Results
-from evalreport.stored import write_files
+from evalreport.results.report import Results
+from evalreport.results.stored import write_files
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 
 import evalreport
+from evalreport.options import Options
+from evalreport.schema.classes import Classes
+from evalreport.tasks import task_named
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_runs"
@@ -36,6 +39,12 @@ def regression(rows=300, noise=1.0, seed=0, model=0):
 def from_cells(tp, fn, fp, tn, positive=1, negative=0):
     cells = [(positive, positive)] * tp + [(positive, negative)] * fn + [(negative, positive)] * fp
     return pd.DataFrame(cells + [(negative, negative)] * tn, columns=["y_true", "y_pred"])
+
+
+def metrics_of(task):
+    """With the stakes that the oracle assumes."""
+    classes = [] if task == "regression" else [Classes(["0", "1"], {})]
+    return {metric.key: metric for metric in task_named(task)(Options(beta=2, cost_fn=5), *classes).metrics()}
 
 
 def results(*sources, **options):

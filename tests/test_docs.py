@@ -10,11 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from evalreport.analysis.findings import CHECKS
-from evalreport.metrics.catalog import CATALOG
+from evalreport.analysis.analyse import all_checks
 from evalreport.options import DECLARED, flag_of
-from evalreport.stored import json_schema
-from tests.helpers import ROOT, SAMPLES, write
+from evalreport.results.stored import json_schema
+from tests.helpers import ROOT, SAMPLES, metrics_of, write
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 
@@ -55,10 +54,15 @@ def test_each_layout_is_read(command, lead, table):
 
 
 def test_every_metric_finding_and_option_is_documented():
-    assert [metric.key for metric in CATALOG if f"`{metric.key}`" not in text_of("method.md")] == []
-    assert re.findall(r"^\| `(\w+)` \| (\w+)", text_of("findings.md"), re.MULTILINE) == [
-        (code, check.severity) for code, check in CHECKS.items()
-    ]
+    assert [
+        key
+        for task in ("binary", "multiclass", "regression")
+        for key in metrics_of(task)
+        if f"`{key}`" not in text_of("method.md")
+    ] == []
+    assert dict(re.findall(r"^\| `(\w+)` \| (\w+)", text_of("findings.md"), re.MULTILINE)) == {
+        code: check.severity for code, check in all_checks().items()
+    }
     manual = "".join(map(text_of, PAGES))
     assert [name for name in DECLARED if flag_of(name) not in manual] == ["own_metrics", "output"]
 

@@ -1,7 +1,7 @@
 import pytest
 
 import evalreport
-from evalreport.redaction import safe_parameter
+from evalreport.common.redaction import safe_parameter
 from tests.helpers import write
 
 

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import evalreport
-from evalreport.stored import json_schema
+from evalreport.results.stored import json_schema
 from tests.helpers import ROOT, refusal, results, write
 
 VERSION_1 = ROOT / "tests/fixtures/version_1"

@@ -9,48 +9,55 @@ from typing import Any
 import numpy as np
 from msgspec.structs import asdict
 
+from evalreport import tasks
 from evalreport.analysis.conclusion import conclusion_of
 from evalreport.analysis.findings import CHECKS, findings_of
 from evalreport.analysis.measure import measure
 from evalreport.analysis.rules import Rule, outcome
+from evalreport.common.redaction import safe_to_send
 from evalreport.errors import EvalReportError, quoted, unknown
-from evalreport.interpret.dataset import Dataset
-from evalreport.metrics.catalog import CATALOG
+from evalreport.experiment.experiment import Experiment
 from evalreport.options import DELIVERY, Options, flag_of
-from evalreport.redaction import safe_to_send
-from evalreport.results import SCHEMA_VERSION, Results
+from evalreport.results.report import SCHEMA_VERSION, Results
+from evalreport.tasks.checks import Checks
 from evalreport.version import VERSION
 
 
+def all_checks() -> Checks:
+    return Checks(
+        CHECKS | {code: check for name in tasks.NAMES for code, check in tasks.task_named(name).checks.items()}
+    )
+
+
 def checked_rules(options: Options) -> list[Rule]:
-    """Refuses mistyped rules, metrics and finding codes before any data is read."""
-    keys = dict.fromkeys([*(metric.key for metric in CATALOG), *(own.name for own in options.own_metrics)])
-    if options.metric is not None and options.metric not in keys:
-        raise unknown("--metric: there is no metric", options.metric, keys)
+    """Refuses mistyped rules, tasks and finding codes before any data is read."""
+    if options.task is not None:
+        tasks.task_named(options.task)
     for code in options.ignore:
-        if code not in CHECKS:
-            raise unknown("--ignore: there is no finding", code, CHECKS)
-    return [Rule.parse(text, keys) for text in options.require]
+        if code not in all_checks():
+            raise unknown("--ignore: there is no finding", code, all_checks())
+    return [Rule.parse(text) for text in options.require]
 
 
-def analyse(dataset: Dataset, rules: Sequence[Rule], options: Options) -> Results:
+def analyse(experiment: Experiment, rules: Sequence[Rule], options: Options) -> Results:
     # A formula that divides by zero gives NaN, which is how it says that it is undefined.
     with np.errstate(all="ignore"):
-        measured = measure(dataset, rules, options)
+        measured = measure(experiment, rules, options)
     outcomes = [outcome(rule, measured) for rule in rules]
     return Results(
         **asdict(measured),
         conclusion=conclusion_of(measured, passed=all(each.passed for each in outcomes)),
         rules=outcomes,
-        findings=findings_of(measured, options.ignore),
+        findings=findings_of(measured, experiment.task.checks, options.ignore),
         title=options.title,
         note=options.note,
-        inferred=dataset.notes,
-        skipped=dataset.skipped,
+        inferred=experiment.notes,
+        skipped=experiment.skipped,
         options=_shown(options),
         created=_now(),
         version=VERSION,
         schema_version=SCHEMA_VERSION,
+        read_as=experiment.read_as,
     )
 
 
@@ -67,7 +74,7 @@ def _shown(options: Options) -> dict[str, str]:
     """The options that shaped the numbers, without anything private."""
 
     def text(name: str, value: Any) -> str:
-        if name in ("labels", "train"):
+        if name in ("labels", "train", "data"):
             return Path(value).name if isinstance(value, str | os.PathLike) else "in memory"
         if name == "threshold":
             value = [f"{run}={cut}" if run else cut for run, cut in value]

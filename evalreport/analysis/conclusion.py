@@ -2,8 +2,10 @@
 
 from itertools import accumulate
 
-from evalreport.formatting import counted, in_sentence, number, series, shortened, with_interval
-from evalreport.results import Comparison, Conclusion, Measurements, find
+from evalreport.common.formatting import counted, number, series, shortened
+from evalreport.results.report import Conclusion, Measurements
+from evalreport.results.values import Comparison, find
+from evalreport.results.wording import in_sentence, with_interval
 
 # Stands on both sides of a run's name while the sentences are put together, since a run may be called `best` or `it`.
 _MARK = "\ufdd0"

@@ -2,35 +2,35 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 from evalreport.analysis.rules import Rule
-from evalreport.analysis.scorecard import Scored
-from evalreport.analysis.scorer import Scorer
 from evalreport.errors import EvalReportError, quoted, unknown
-from evalreport.interpret.dataset import Dataset
-from evalreport.metrics.catalog import metrics_of
-from evalreport.metrics.own import declare
+from evalreport.experiment.experiment import Model
 from evalreport.options import Options
-from evalreport.results import Definition
+from evalreport.results.values import Definition
+from evalreport.stats.own import declare
+from evalreport.stats.scorer import Scorer
+from evalreport.tasks.task import Task
 
 
-def scorer_for(dataset: Dataset, rules: Sequence[Rule], options: Options) -> Scorer:
-    metrics = metrics_of(dataset.task)
+def scorer_for(task: Task, rules: Sequence[Rule], options: Options) -> Scorer:
+    metrics = {metric.key: metric for metric in task.metrics()}
     for own in options.own_metrics:
         if own.name in metrics:
             raise EvalReportError(f"There is a metric {quoted(own.name)} already. Give the own metric another name.")
-        metrics[own.name] = declare(own, dataset.task, dataset.classes.typed() if dataset.classes else None)
+        metrics[own.name] = declare(own, partial(task.own_metric_arguments, own))
     askers = {options.metric: "--metric"} | {rule.metric: f"--require {quoted(rule.text)}" for rule in rules}
     for key, asker in askers.items():
         if key is not None and key not in metrics:
-            raise unknown(f"{asker}: {dataset.task} data has no metric", key, metrics)
+            raise unknown(f"{asker}: {task.name} data has no metric", key, metrics)
     for rule in rules:
         rule.refuse_slips(metrics[rule.metric].direction, metrics[rule.metric].bounds)
     return Scorer(metrics, options.level)
 
 
 def definitions_of(
-    scorer: Scorer, runs: list[Scored], primary: str, rules: Sequence[Rule], options: Options
+    scorer: Scorer, models: Sequence[Model], primary: str, rules: Sequence[Rule], options: Options
 ) -> dict[str, Definition]:
     """The primary metric comes first."""
     asked = {primary, *(rule.metric for rule in rules)}
@@ -39,7 +39,7 @@ def definitions_of(
     definitions = {}
     for key in dict.fromkeys([primary, *scorer.metrics]):
         metric = scorer.metrics[key]
-        is_available = not metric.shown_with and any(scored.run.has(metric.family.needs) for scored in runs)
+        is_available = not metric.shown_with and any(model.has(metric.family.needs) for model in models)
         definitions[key] = Definition(
             title=metric.title,
             meaning=metric.meaning,

@@ -1,111 +1,96 @@
-"""From a dataset to measurements: the scorecard, the comparisons and each run's details. Nothing is judged yet."""
+"""From an experiment to measurements: the scorecard, the comparisons and each run's details. Nothing is judged yet."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from msgspec.structs import replace
-
-from evalreport.analysis import mistakes, standings
+from evalreport.analysis import standings
 from evalreport.analysis.definitions import definitions_of, scorer_for
-from evalreport.analysis.parts import Breakdown, breakdowns, fold_spread
+from evalreport.analysis.parts import breakdowns, fold_spread
 from evalreport.analysis.rules import Rule
-from evalreport.analysis.scorecard import Scored, score_and_compare
-from evalreport.analysis.scorer import as_metrics
-from evalreport.analysis.tasks import PLANS, Context
-from evalreport.analysis.thresholds import goals_of
-from evalreport.errors import EvalReportError
-from evalreport.interpret.dataset import Dataset
-from evalreport.metrics.counts import Stakes
-from evalreport.metrics.run import Run
+from evalreport.analysis.scorecard import scorecard_of
+from evalreport.common.limits import FEATURED_RUNS
+from evalreport.common.parallel import parallel_map, threads_for
+from evalreport.experiment.experiment import Experiment, Model
 from evalreport.options import Options
-from evalreport.results import Baseline, Measurements, RunResult
-from evalreport.work import side_by_side, threads_for
+from evalreport.results.report import Baseline, Measurements, RunResult
+from evalreport.stats.estimate import Estimate
+from evalreport.stats.scorer import as_metrics
+from evalreport.tasks.task import Context
 
 
-def measure(dataset: Dataset, rules: Sequence[Rule], options: Options) -> Measurements:
-    plan, sample = PLANS[dataset.task], dataset.reference.cohort.sample
-    scorer = scorer_for(dataset, rules, options)
-    stakes = Stakes(*(1.0 if given is None else given for given in (options.beta, options.cost_fp, options.cost_fn)))
-    runs = [Scored(source, Run(source.cohort.sample, source.prediction, stakes), {}) for source in dataset.runs]
-    reference = runs[dataset.runs.index(dataset.reference)]
-    comparable = [scored for scored in runs if scored.run.sample is sample]
+def measure(experiment: Experiment, rules: Sequence[Rule], options: Options) -> Measurements:
+    task, models = experiment.task, experiment.test_sets[0].models
+    by_name = {model.name: model for model in models}
+    reference, scorer = by_name[experiment.reference], scorer_for(task, rules, options)
+    sample = reference.cohort.sample
+    comparable = [model for model in models if model.cohort is reference.cohort]
 
-    preferred = [options.metric] if options.metric else plan.primary(dataset)
+    preferred = [options.metric] if options.metric else task.primary(sample)
+    usable = standings.usable_metrics(preferred, options.metric is not None, models, scorer)
     ruled_against_baseline = [rule.metric for rule in rules if rule.against == "baseline"]
-    tested_later = {*preferred, *ruled_against_baseline, *(key for goal in goals_of(options) for key in goal.compared)}
-    comparisons = score_and_compare(runs, reference, scorer, tested_later)
-    _refuse_unclear_scores(runs)
+    paired_later = {*usable, *ruled_against_baseline, *task.compared_in_details()}
+    estimates, comparisons = scorecard_of(models, reference, scorer, paired_later)
 
-    primary = standings.primary_metric(preferred, options.metric is not None, runs, scorer)
-    ranked = standings.best_first(comparable, reference, scorer, primary)
-    dummies = plan.dummies(dataset, scorer, stakes, options.constant)
-    context = Context(dataset, scorer, options, ranked)
+    def of_comparable(key: str) -> dict[str, Estimate]:
+        return {model.name: estimates[model.name][key] for model in comparable}
+
+    primary = standings.primary_metric(usable, estimates)
+    ranked = standings.best_first(of_comparable(primary), reference.name, scorer, primary)
+    dummies = task.baselines([model.runs[""] for model in comparable], experiment.training_labels, scorer)
     compared_by_slice = list(dict.fromkeys([primary, *(rule.metric for rule in rules if rule.per)]))
-    parts = breakdowns(runs, reference.name, scorer, compared_by_slice, plan.watched)
+    parts = breakdowns(models, estimates, reference.name, scorer, compared_by_slice, task)
+    leaders = [by_name[name].runs[""] for name in list(ranked)[:FEATURED_RUNS]]
 
-    def describe(scored: Scored) -> RunResult:
-        earlier = runs[: runs.index(scored)]
-        result = _described(scored, reference, earlier, parts[scored.name])
-        if result.comparable and scored is not reference:
-            result = replace(result, changes=mistakes.changes(scored.run, reference.run, dataset.task == "binary"))
-        return plan.with_details(result, scored, context)
+    def is_identical(first: Model, second: Model) -> bool:
+        """The metrics are compared first, since that is cheaper than the rows and nearly always enough."""
+        return (
+            first.cohort is second.cohort
+            and all(each.value == estimates[second.name][key].value for key, each in estimates[first.name].items())
+            and first.runs[""].prediction.equals(second.runs[""].prediction)
+        )
 
-    present = {name: label for label, name in enumerate(context.class_names) if sample.class_rows[label]}
+    def describe(model: Model) -> RunResult:
+        run, earlier = model.runs[""], models[: models.index(model)]
+        decided = run.values if run.has("predictions") else run.scores
+        result = RunResult(
+            name=model.name,
+            rows=len(run.sample),
+            comparable=model in comparable,
+            source=model.source,
+            inferred=model.notes,
+            rows_without_truth=model.without_truth,
+            rows_without_prediction=model.without_prediction,
+            metrics=as_metrics(estimates[model.name]),
+            score_kind="probability" if run.has("probabilities") else "score" if run.has("scores") else None,
+            identical_to=next((other.name for other in earlier if is_identical(model, other)), None),
+            is_constant=bool(decided.min() == decided.max()),
+            slices=parts[model.name].slices,
+            folds=parts[model.name].folds,
+            fold_spread=fold_spread(parts[model.name].folds.values()),
+        )
+        against = reference.runs[""] if result.comparable and model is not reference else None
+        context = Context(run, estimates[model.name], model.row_names, against, leaders, None, scorer)
+        return task.with_details(result, context)
+
+    makeup = task.makeup(sample)
     return Measurements(
-        task=dataset.task,
-        positive_label=context.class_names[1] if dataset.task == "binary" else None,
+        task=task.name,
+        positive_label=makeup.positive_label,
         primary_metric=primary,
         reference=reference.name,
-        candidate=dataset.candidate.name if dataset.candidate else None,
+        candidate=experiment.candidate,
         level=options.level,
-        ranking=[scored.name for scored in ranked],
-        class_shares={name: float(sample.class_weights[label] / sample.weight) for name, label in present.items()},
-        class_rows={name: int(sample.class_rows[label]) for name, label in present.items()},
-        runs=side_by_side(describe, runs, threads_for(len(sample)), "Describing"),
+        ranking=list(ranked),
+        class_shares=dict(makeup.class_shares),
+        class_rows=dict(makeup.class_rows),
+        runs=parallel_map(describe, models, threads_for(len(sample)), "Describing"),
         baselines=[Baseline(dummy.name, dummy.description, as_metrics(dummy.estimates)) for dummy in dummies],
-        baselines_fitted_on="training labels" if dataset.train else "evaluated truth",
+        baselines_fitted_on="training labels" if experiment.training_labels else "evaluated truth",
         comparisons=comparisons,
         baseline_comparisons=[
             each
             for key in dict.fromkeys([primary, *ruled_against_baseline])
-            for each in standings.against_best_baseline(comparable, dummies, scorer, key)
+            for each in standings.against_best_baseline(of_comparable(key), dummies, scorer, key)
         ],
         leader_comparisons=standings.leader_against_rest(ranked, comparisons, scorer, primary),
-        definitions=definitions_of(scorer, runs, primary, rules, options),
-    )
-
-
-def _refuse_unclear_scores(runs: list[Scored]) -> None:
-    for scored in runs:
-        if scored.source.refusal_if_backwards and (auc := scored.estimates["roc_auc"].interval) and auc[1] < 0.5:
-            raise EvalReportError(scored.source.refusal_if_backwards)
-
-
-def _is_identical(first: Scored, second: Scored) -> bool:
-    """The metrics are compared first, since that is cheaper than the rows and nearly always enough."""
-    return (
-        first.run.sample is second.run.sample
-        and all(each.value == second.estimates[key].value for key, each in first.estimates.items())
-        and first.run.prediction.equals(second.run.prediction)
-    )
-
-
-def _described(scored: Scored, reference: Scored, earlier: Iterable[Scored], parts: Breakdown) -> RunResult:
-    """What a run's result holds whatever the task."""
-    source, run = scored.source, scored.run
-    decided = run.values if run.has("predictions") else run.scores
-    return RunResult(
-        name=source.name,
-        rows=len(run.sample),
-        comparable=run.sample is reference.run.sample,
-        source=source.source,
-        inferred=source.notes,
-        rows_without_truth=source.without_truth,
-        rows_without_prediction=source.without_prediction,
-        metrics=as_metrics(scored.estimates),
-        score_kind="probability" if run.has("probabilities") else "score" if run.has("scores") else None,
-        identical_to=next((other.name for other in earlier if _is_identical(scored, other)), None),
-        is_constant=bool(decided.min() == decided.max()),
-        slices=parts.slices,
-        folds=parts.folds,
-        fold_spread=fold_spread(parts.folds.values()),
+        definitions=definitions_of(scorer, models, primary, rules, options),
     )

@@ -1,21 +1,22 @@
 """Slices and folds: the same metrics on some of the rows."""
 
 import statistics
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from evalreport.analysis.scorecard import Scored
-from evalreport.analysis.scorer import Scorer, Test, as_metrics
-from evalreport.interpret.categories import Categories
-from evalreport.metrics.estimate import estimate
-from evalreport.metrics.metric import AnyMetric
-from evalreport.metrics.run import Run
-from evalreport.results import Part, Spread
-from evalreport.rows import Array, Prediction, Sample
-from evalreport.work import side_by_side, threads_for
+from evalreport.common.arrays import Array
+from evalreport.common.parallel import parallel_map, threads_for
+from evalreport.experiment.experiment import Model
+from evalreport.results.values import Part, Spread
+from evalreport.schema.categories import Categories
+from evalreport.stats.estimate import estimate
+from evalreport.stats.metric import AnyMetric
+from evalreport.stats.run import Run
+from evalreport.stats.scorer import Estimates, Scorer, Test, as_metrics
+from evalreport.tasks.task import Task
 
 # A slice is weak only if it makes this much more error than the run as a whole.
 MORE_ERROR, LEAST_GAP = 0.2, 0.02
@@ -32,18 +33,26 @@ class Breakdown:
 
 
 def breakdowns(
-    runs: Sequence[Scored], reference: str, scorer: Scorer, compared: Sequence[str], watched: Collection[str]
+    runs: Sequence[Model],
+    overall: Mapping[str, Estimates],
+    reference: str,
+    scorer: Scorer,
+    compared: Sequence[str],
+    task: Task,
 ) -> dict[str, Breakdown]:
-    found = {scored.name: Breakdown() for scored in runs}
-    for cohort in dict.fromkeys(scored.source.cohort for scored in runs):
-        members = [scored for scored in runs if scored.source.cohort is cohort]
+    watched = task.watched()
+    found = {model.name: Breakdown() for model in runs}
+    for cohort in dict.fromkeys(model.cohort for model in runs):
+        members = [model for model in runs if model.cohort is cohort]
         looks = sum(len(slices.names) for slices in cohort.slices.values()) * len(watched) * len(runs)
         for column, categories in cohort.slices.items():
-            slicer = Slicer(scorer, members, reference, compared, watched, 1 - 0.05 / looks)
+            slicer = Slicer(scorer, task, overall, members, reference, compared, watched, 1 - 0.05 / looks)
             for name, parts in slicer.parts(categories).items():
                 found[name].slices[column] = parts
         if cohort.folds:
-            for name, parts in Slicer(scorer, members, reference, compared[:1]).parts(cohort.folds).items():
+            for name, parts in (
+                Slicer(scorer, task, overall, members, reference, compared[:1]).parts(cohort.folds).items()
+            ):
                 found[name].folds = parts
     return found
 
@@ -56,7 +65,9 @@ class _Measured(NamedTuple):
 @dataclass(frozen=True)
 class Slicer:
     scorer: Scorer
-    runs: Sequence[Scored]  # all on the same rows
+    task: Task
+    overall: Mapping[str, Estimates]
+    runs: Sequence[Model]  # all on the same rows
     reference: str
     compared: Sequence[str]  # the primary metric, and those that rules judge by slice
     watched: Collection[str] = ()
@@ -66,10 +77,8 @@ class Slicer:
         """By run, then by category."""
         rows = categories.rows()
         threads = threads_for(THREADS_PAY_SOONER * len(categories.codes) // len(rows))
-        measured = dict(zip(rows, side_by_side(self._measure, rows.values(), threads, "Slicing"), strict=True))
-        parts = {
-            scored.name: {name: each.parts[scored.name] for name, each in measured.items()} for scored in self.runs
-        }
+        measured = dict(zip(rows, parallel_map(self._measure, rows.values(), threads, "Slicing"), strict=True))
+        parts = {model.name: {name: each.parts[model.name] for name, each in measured.items()} for model in self.runs}
         for key in self.compared:
             tests = [(name, test) for name, each in measured.items() for test in each.tests[key]]
             for (name, test), judged in zip(tests, self.scorer.judge(key, [test for _, test in tests]), strict=True):
@@ -78,15 +87,17 @@ class Slicer:
         return parts
 
     def _measure(self, rows: Array) -> _Measured:
-        sample = self.runs[0].run.sample.take(rows)
+        sample = self.runs[0].cohort.sample.take(rows)
         with_interval = {*self.compared, *self.watched, *(key for key, m in self.scorer.metrics.items() if m.main)}
-        impossible = [key for key in self.compared if _is_impossible(self.scorer.metrics[key], sample)]
+        impossible = [
+            key for key in self.compared if _is_impossible(self.scorer.metrics[key], self.task.perfect_run(sample))
+        ]
         parts, estimates = {}, {}
-        for scored in self.runs:
-            run = scored.run.on(sample, rows)
-            found = estimates[scored.name] = self.scorer.estimates(run, with_interval=with_interval)
-            overall = {key: value for key in self.watched if (value := scored.estimates[key].value) is not None}
-            parts[scored.name] = Part(
+        for model in self.runs:
+            run = model.runs[""].on(sample, rows)
+            found = estimates[model.name] = self.scorer.estimates(run, with_interval=with_interval)
+            overall = {key: value for key in self.watched if (value := self.overall[model.name][key].value) is not None}
+            parts[model.name] = Part(
                 len(rows),
                 as_metrics(found),
                 weak={key: value for key, value in overall.items() if self._is_weak(key, run, found[key].value, value)},
@@ -113,12 +124,8 @@ class Slicer:
         return interval is not None and max(map(metric.merit, interval)) < metric.merit(overall)
 
 
-def _is_impossible(metric: AnyMetric, sample: Sample) -> bool:
-    if not sample.class_count:
-        return False
-    scores = sample.truth.astype(float) if sample.class_count == 2 else None
-    perfect = Run(sample, Prediction(sample.truth, scores, is_probability=scores is not None))
-    return perfect.has(metric.family.needs) and estimate(metric, perfect, None).value is None
+def _is_impossible(metric: AnyMetric, perfect: Run | None) -> bool:
+    return bool(perfect and perfect.has(metric.family.needs) and estimate(metric, perfect, None).value is None)
 
 
 def fold_spread(folds: Collection[Part]) -> dict[str, Spread]:

@@ -2,14 +2,14 @@
 
 import operator
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
-from evalreport.errors import EvalReportError, nearest, quoted, unknown
-from evalreport.formatting import apart, counted, number, p_value, series, span
-from evalreport.results import Comparison, Definition, Measurements, Metrics, RuleOutcome, RunResult, find
-from evalreport.vocabulary import Direction, merit
+from evalreport.common.direction import Direction, merit
+from evalreport.common.formatting import apart, counted, number, p_value, series, span
+from evalreport.errors import EvalReportError, nearest, quoted
+from evalreport.results.report import Measurements, RuleOutcome, RunResult
+from evalreport.results.values import Comparison, Definition, Metrics, find
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _RULE = re.compile(
@@ -34,15 +34,13 @@ class Rule:
     per: str | None
 
     @classmethod
-    def parse(cls, text: str, keys: Collection[str]) -> Self:
+    def parse(cls, text: str) -> Self:
         def refuse(problem: str) -> EvalReportError:
             return EvalReportError(f"--require {quoted(text)}: {problem}")
 
         match = _RULE.fullmatch(text)
         if not match:
             raise refuse(f"this is not a rule. {_FORMS} Unquoted, a shell takes > for a redirection.")
-        if match["metric"] not in keys:
-            raise unknown(f"--require {quoted(text)}: there is no metric", match["metric"], keys)
         for word, choices in ((match["end"], ("low", "high")), (match["against"], ("reference", "baseline"))):
             if word not in (None, *choices):
                 raise refuse(f"{quoted(word)} is neither {' nor '.join(choices)}.{nearest(word, choices)}")

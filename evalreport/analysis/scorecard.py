@@ -1,51 +1,40 @@
-"""Every metric of every run, and each run's difference from the reference."""
+"""Every metric of every model, and each one's difference from the reference."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from evalreport.analysis.scorer import Scorer, Test
-from evalreport.interpret.dataset import RunInput
-from evalreport.metrics.estimate import Estimate, estimate
-from evalreport.metrics.run import Run
-from evalreport.results import Comparison
-from evalreport.work import side_by_side, threads_for
-
-
-@dataclass(frozen=True, eq=False)
-class Scored:
-    source: RunInput
-    run: Run
-    estimates: dict[str, Estimate]
-
-    @property
-    def name(self) -> str:
-        return self.source.name
+from evalreport.common.parallel import parallel_map, threads_for
+from evalreport.experiment.experiment import Model
+from evalreport.results.values import Comparison
+from evalreport.stats.estimate import Estimate
+from evalreport.stats.scorer import Estimates, Scorer
 
 
-def score_and_compare(
-    runs: Sequence[Scored], reference: Scored, scorer: Scorer, kept: Collection[str]
-) -> list[Comparison]:
-    """Fills each run's estimates, a metric at a time: rows' effects are held only for that one, and those `kept`."""
-    threads = threads_for(len(reference.run.sample))
-    paired = [scored for scored in runs if scored is not reference and scored.run.sample is reference.run.sample]
-    apart = [scored for scored in runs if scored.run.sample is not reference.run.sample]
+class Scorecard(NamedTuple):
+    estimates: Mapping[str, Estimates]  # by model
+    comparisons: list[Comparison]
 
-    def score(key: str) -> list[Comparison]:
-        def measure(scored: Scored) -> None:
-            scored.estimates[key] = estimate(scorer.metrics[key], scored.run, scorer.level)
 
-        def test(scored: Scored) -> Test:
-            return scorer.test(key, (scored.name, scored.estimates[key]), (reference.name, reference.estimates[key]))
+def scorecard_of(models: Sequence[Model], reference: Model, scorer: Scorer, paired_later: Collection[str]) -> Scorecard:
+    """A metric at a time, since each row's effect on it takes memory. Only for `paired_later` are the effects kept."""
+    threads = threads_for(len(reference.cohort.sample))
+    paired = [model.name for model in models if model is not reference and model.cohort is reference.cohort]
+    apart = [model.name for model in models if model.cohort is not reference.cohort]
 
-        side_by_side(measure, runs, threads)
-        judged = scorer.judge(key, side_by_side(test, paired, threads))
-        if key not in kept:
-            for scored in runs:
-                scored.estimates[key] = replace(scored.estimates[key], influence=None)
-        return judged + [
-            Comparison(scored.name, reference.name, key, None, None, None, None, "not_comparable") for scored in apart
-        ]
+    def score(key: str) -> tuple[dict[str, Estimate], list[Comparison]]:
+        estimates = parallel_map(lambda model: scorer.estimate(key, list(model.runs.values())), models, threads)
+        found = {model.name: each for model, each in zip(models, estimates, strict=True)}
+        base = reference.name, found[reference.name]
+        tests = parallel_map(lambda name: scorer.test(key, (name, found[name]), base), paired, threads)
+        unpaired = [Comparison(name, reference.name, key, None, None, None, None, "not_comparable") for name in apart]
+        if key not in paired_later:
+            found = {name: replace(each, influence=None) for name, each in found.items()}
+        return found, scorer.judge(key, tests) + unpaired
 
-    order = {scored.name: position for position, scored in enumerate(runs)}
-    found = side_by_side(score, scorer.metrics, threads=1, stage="Scoring")
-    return sorted((each for comparisons in found for each in comparisons), key=lambda each: order[each.run])
+    scored = dict(zip(scorer.metrics, parallel_map(score, scorer.metrics, threads=1, stage="Scoring"), strict=True))
+    order = {model.name: position for position, model in enumerate(models)}
+    return Scorecard(
+        {name: {key: found[name] for key, (found, _) in scored.items()} for name in order},
+        sorted((each for _, made in scored.values() for each in made), key=lambda each: order[each.run]),
+    )

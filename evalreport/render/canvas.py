@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
-from evalreport.formatting import one_line
+from evalreport.common.formatting import one_line
 from evalreport.render.blocks import Tag
 
 # On the page each of these becomes the CSS variable of its name. The runs' follow Okabe and Ito's safe set.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.patches import Rectangle
 
-from evalreport.formatting import shortened
+from evalreport.common.formatting import shortened
 from evalreport.render.blocks import Chart, Matrix, Series, Tag
 from evalreport.render.canvas import Canvas
 from evalreport.render.frame import Frame

@@ -3,7 +3,8 @@
 import csv
 import io
 
-from evalreport.results import Metrics, Results, find
+from evalreport.results.report import Results
+from evalreport.results.values import Metrics, find
 
 
 def scorecard_rows(results: Results) -> list[dict[str, object]]:

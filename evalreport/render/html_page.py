@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 
 from markupsafe import Markup
 
-from evalreport.formatting import printable
+from evalreport.common.formatting import printable
 from evalreport.render import figures
 from evalreport.render.blocks import Chart, Stop, Track
 from evalreport.render.canvas import drawing
@@ -16,7 +16,7 @@ from evalreport.render.sections.dot_plot import dot_plot
 from evalreport.render.sections.facts import findings_fact
 from evalreport.render.templating import render
 from evalreport.render.view import View
-from evalreport.results import Conclusion, Results
+from evalreport.results.report import Conclusion, Results
 
 
 def _compact(data: object) -> str:

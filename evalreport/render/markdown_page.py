@@ -7,13 +7,13 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from evalreport.formatting import one_line
+from evalreport.common.formatting import one_line
 from evalreport.render.blocks import Chart, Matrix, Section, Tag
 from evalreport.render.sections import sections_of
 from evalreport.render.sections.dot_plot import dot_plot
 from evalreport.render.templating import render
 from evalreport.render.view import View
-from evalreport.results import Results
+from evalreport.results.report import Results
 
 COMMENT_LIMIT = 60_000  # GitHub takes 65,536 characters
 

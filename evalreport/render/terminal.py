@@ -10,13 +10,13 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from evalreport.formatting import one_line, series, shortened
+from evalreport.common.formatting import one_line, series, shortened
+from evalreport.common.parallel import progress
 from evalreport.render.sections.facts import facts
 from evalreport.render.sections.findings import alerts
 from evalreport.render.sections.scorecard import key_to_signs
 from evalreport.render.view import SIGNS, View
-from evalreport.results import Results
-from evalreport.work import progress
+from evalreport.results.report import Results
 
 WIDTH, NAME_WIDTH, MOST_RUNS = 80, 20, 12
 SHORT_NAME = 14  # leaves room for five metrics

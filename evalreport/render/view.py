@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from evalreport.formatting import ABSENT, number, p_value, span
+from evalreport.common.direction import merit
+from evalreport.common.formatting import ABSENT, number, p_value, span
+from evalreport.common.limits import FEATURED_RUNS
 from evalreport.render.blocks import Axis, Block, Cell, Chart, Charts, Heading, Row, Series, Tag, Text
-from evalreport.results import Baseline, Comparison, Curve, Metrics, Results, RunResult, find
-from evalreport.vocabulary import FEATURED_RUNS, merit
+from evalreport.results.details import Curve
+from evalreport.results.report import Baseline, Results, RunResult
+from evalreport.results.values import Comparison, Metrics, find
 
 DIAGONAL = Series([0, 1], [0, 1], mark="guide")
 ROUGH = "A † marks a rough interval, which rests on few rows."

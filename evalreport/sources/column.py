@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalreport.common.arrays import Array, code_type
+from evalreport.common.lazy import lazy
 from evalreport.errors import EvalReportError, quoted
-from evalreport.rows import Array, code_type
 from evalreport.sources.numbers import MISSING, is_missing, looks_numeric, matches, parse_numbers, to_numpy
-from evalreport.work import lazy
 
 _HEAD = 200  # cells that say what kind of column this is
 

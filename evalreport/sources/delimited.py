@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from evalreport.common.arrays import Array
+from evalreport.common.formatting import counted
 from evalreport.errors import EvalReportError, empty, quoted
-from evalreport.formatting import counted
-from evalreport.rows import Array
 from evalreport.sources.column import Origin
 from evalreport.sources.numbers import decimal_mark, to_numpy
 from evalreport.sources.table import Table

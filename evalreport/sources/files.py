@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from evalreport import limits
+from evalreport.common import limits
+from evalreport.common.formatting import numbers_by_value
 from evalreport.errors import EvalReportError, NoPredictionsError, empty, listing, nearest, unknown
-from evalreport.formatting import numbers_by_value
-from evalreport.results import Source
+from evalreport.results.source import Source
 from evalreport.sources.column import Origin
 from evalreport.sources.delimited import Dialect, IsKnownName, as_text, read_delimited, sniff
 from evalreport.sources.json_tables import read_json, read_json_lines

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalreport.common.arrays import Array
 from evalreport.errors import EvalReportError
-from evalreport.rows import Array
 
 MISSING = r"(?:|NA|<NA>|#N/A|(?i:nan|null))"
 _EXPONENT = r"(?:[eE][+-]?\d+)?"

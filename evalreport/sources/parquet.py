@@ -8,10 +8,10 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from evalreport.common.parallel import parallel_map
 from evalreport.errors import EvalReportError
 from evalreport.sources.column import Origin
 from evalreport.sources.table import Table
-from evalreport.work import side_by_side
 
 FORMAT_KEY, FORMAT_VERSION = b"evalreport.format_version", 1
 
@@ -29,7 +29,7 @@ def read_parquet(name: str, paths: Sequence[Path], root: Path | None, in_memory:
 
     def prefetch(wanted: Collection[str]) -> None:
         columns = [column for column in names if column.strip() in wanted and column not in fetched]
-        tables = side_by_side(lambda part: part.read(columns), parts)
+        tables = parallel_map(lambda part: part.read(columns), parts)
         try:
             joined = pa.concat_tables(tables, promote_options="permissive")
         except pa.ArrowException as error:

@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+from evalreport.common.arrays import Array
+from evalreport.common.lazy import lazy
 from evalreport.errors import EvalReportError, empty, quoted
-from evalreport.results import Source
-from evalreport.rows import Array
+from evalreport.results.source import Source
 from evalreport.sources.column import Cells, Column, Origin
-from evalreport.work import lazy
 
 
 @dataclass(frozen=True, eq=False)

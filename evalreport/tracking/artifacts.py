@@ -8,9 +8,9 @@ from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
 from typing import Any, NamedTuple
 
+from evalreport.common.redaction import safe_parameter
 from evalreport.errors import EvalReportError, NoPredictionsError, listing, quoted
-from evalreport.redaction import safe_parameter
-from evalreport.results import Source
+from evalreport.results.source import Source
 from evalreport.sources.files import Reader, is_parquet_part, split_name
 from evalreport.sources.table import Loaded, Table
 from evalreport.tracking.addresses import ARTIFACT_FOLDER, METRIC_PREFIX

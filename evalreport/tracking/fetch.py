@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from evalreport.common.parallel import parallel_map
 from evalreport.errors import EvalReportError, NoPredictionsError, quoted
 from evalreport.options import Options
 from evalreport.sources.files import Reader
@@ -13,7 +14,6 @@ from evalreport.sources.table import Loaded, Table
 from evalreport.tracking.artifacts import Downloader, how_to_log
 from evalreport.tracking.runs import experiment_runs, refuse_stale_candidate, resolve, title_of
 from evalreport.tracking.session import session
-from evalreport.work import side_by_side
 
 DOWNLOADS = 8  # MLflow's connection pool holds ten
 
@@ -40,10 +40,10 @@ def fetch(
             except NoPredictionsError:
                 return None
 
-        by_address = dict(zip(addresses, side_by_side(named, addresses, DOWNLOADS, "Downloading"), strict=True))
+        by_address = dict(zip(addresses, parallel_map(named, addresses, DOWNLOADS, "Downloading"), strict=True))
         given = {loaded.source.run_id for loaded in by_address.values()}
         runs = [run for run in experiment_runs(mlflow, options) if run.info.run_id not in given]
-        found = side_by_side(listed, runs, DOWNLOADS, "Downloading")
+        found = parallel_map(listed, runs, DOWNLOADS, "Downloading")
         if any(found) and options.require and options.candidate is None:
             judged = next(run for run, loaded in zip(runs[::-1], found[::-1], strict=True) if loaded)
             refuse_stale_candidate(mlflow, judged, options, has_predictions=lambda run: bool(listed(run)))

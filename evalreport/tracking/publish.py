@@ -12,14 +12,14 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from evalreport.common.parallel import parallel_map
 from evalreport.errors import EvalReportError
-from evalreport.results import Results, RunResult
+from evalreport.results.report import Results, RunResult
+from evalreport.results.stored import write_files
 from evalreport.sources.memory import to_arrow
 from evalreport.sources.parquet import FORMAT_KEY, FORMAT_VERSION
-from evalreport.stored import write_files
 from evalreport.tracking.addresses import ARTIFACT_FOLDER, METRIC_PREFIX, REPORT_TAG
 from evalreport.tracking.session import Session, session
-from evalreport.work import side_by_side
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,7 +68,7 @@ def publish(results: Results, files: Mapping[str, str], run_id: str | None, uri:
             (home or target.info.run_id, _metrics(run, results, homes.count(home) == 1 and bool(home or not tracked)))
             for run, home in zip(results.runs, homes, strict=True)
         ]
-        side_by_side(lambda batch: mlflow.client.log_batch(*batch), batches, 8 if mlflow.is_remote else 1)
+        parallel_map(lambda batch: mlflow.client.log_batch(*batch), batches, 8 if mlflow.is_remote else 1)
         if not run_id:
             mlflow.client.set_terminated(target.info.run_id)
         return mlflow.link(target, f"{folder}/report.html")

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from evalreport import limits
+from evalreport.common import limits
+from evalreport.common.redaction import redact
 from evalreport.errors import EvalReportError, listing, nearest, quoted
 from evalreport.options import Options
-from evalreport.redaction import redact
 from evalreport.tracking.addresses import REPORT_TAG, split_address
 from evalreport.tracking.session import Session, missing_as
 

@@ -12,8 +12,8 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 from urllib.request import url2pathname
 
+from evalreport.common.redaction import MASK, redact
 from evalreport.errors import EvalReportError
-from evalreport.redaction import MASK, redact
 
 # Used unless the caller has set them. MLflow's own defaults wait four minutes for a closed port.
 _SETTINGS = {

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evalreport.analysis.findings import CHECKS
+from evalreport.analysis.analyse import all_checks
 from tests.helpers import binary, codes, from_cells, multiclass, refusal, regression, results
 
 
@@ -31,7 +31,7 @@ TRIGGERS = {
 
 
 def test_every_finding_is_tested():
-    assert {*TRIGGERS, "weak_slice", "worse_in_slice"} == set(CHECKS)  # those two in test_parts.py
+    assert {*TRIGGERS, "weak_slice", "worse_in_slice"} == set(all_checks())  # those two in test_parts.py
 
 
 @pytest.mark.parametrize("code", TRIGGERS)

@@ -80,10 +80,14 @@ def test_the_candidate():
 
 @pytest.mark.parametrize(
     ("rule", "says"),
-    [("recal>=0.8", "Did you mean 'recall'?"), ("f1>referense", "Did you mean 'reference'?"), ("f1", "redirection")],
+    [("f1>referense", "Did you mean 'reference'?"), ("f1", "redirection")],
 )
 def test_a_mistyped_rule_fails_before_anything_is_read(rule, says):
     assert says in refusal("no such file.csv", require=rule)
+
+
+def test_a_mistyped_metric_is_refused():
+    assert "Did you mean 'recall'?" in refusal(binary(), require="recal>=0.8")
 
 
 def test_a_metric_of_another_task_is_refused():

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 import evalreport
-from evalreport.formatting import number, percent
+from evalreport.common.formatting import number, percent
 from evalreport.render.terminal import summary
 from tests.helpers import binary, from_cells, multiclass, refusal, regression, write
 from tests.render.hard_cases import CASES, HOSTILE

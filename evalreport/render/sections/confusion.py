@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalreport.formatting import count, percent
+from evalreport.common.formatting import count, percent
 from evalreport.render.blocks import (
     Block,
     Cell,
@@ -18,7 +18,9 @@ from evalreport.render.blocks import (
     words,
 )
 from evalreport.render.view import View
-from evalreport.results import Count, Mixup, RunResult
+from evalreport.results.details import Mixup
+from evalreport.results.report import RunResult
+from evalreport.results.values import Count
 
 MOST_CLASSES = 12  # in a matrix
 MOST_CLASS_ROWS = 3_000  # in all per-class tables together

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from evalreport.render.blocks import Axis, Chart, Section, Series
 from evalreport.render.view import DIAGONAL, View, fitted_axis
-from evalreport.results import RunResult
+from evalreport.results.report import RunResult
 
 RECALL, PRECISION = Axis("Recall"), Axis("Precision")
 CLOUD_POINTS = 900  # in all, on one plot

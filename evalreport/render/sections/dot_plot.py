@@ -1,9 +1,10 @@
 """The primary metric of each run with its interval, beside the best baseline."""
 
-from evalreport.formatting import in_sentence, shortened, span, with_interval
+from evalreport.common.formatting import shortened, span
 from evalreport.render.blocks import Chart, Label, Series
 from evalreport.render.view import DIRECTIONS, View, fitted_axis
-from evalreport.results import RunResult
+from evalreport.results.report import RunResult
+from evalreport.results.wording import in_sentence, with_interval
 
 MOST_DOTS = 8
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from evalreport.formatting import count, counted, number, percent, series, shortened
+from evalreport.common.formatting import count, counted, number, percent, series, shortened
 from evalreport.render.sections.threshold import goal_of
-from evalreport.results import Results
+from evalreport.results.report import Results
 
 
 class Fact(NamedTuple):

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from evalreport.formatting import ABSENT, count, in_sentence, number, series
+from evalreport.common.formatting import ABSENT, count, number, series
 from evalreport.render.blocks import Block, Cell, Folded, Heading, Row, Section, Table, Text, words
 from evalreport.render.view import ROUGH, View
-from evalreport.results import Changes, Mistake, Part, RunResult, find
+from evalreport.results.details import Changes, Mistake
+from evalreport.results.report import RunResult
+from evalreport.results.values import Part, find
+from evalreport.results.wording import in_sentence
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from evalreport.formatting import ABSENT, count, number, series
+from evalreport.common.formatting import ABSENT, count, number, series
 from evalreport.render.blocks import Block, Bullets, Cell, Folded, Heading, Row, Section, Table, Text, words
 from evalreport.render.view import DIRECTIONS, View
-from evalreport.results import RunResult, Source
+from evalreport.results.report import RunResult
+from evalreport.results.source import Source
 
 MOST_COLUMNS = 30
 

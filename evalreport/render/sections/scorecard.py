@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalreport.formatting import p_value, series
+from evalreport.common.formatting import p_value, series
 from evalreport.render.blocks import Block, Bullets, Cell, Folded, Heading, Row, Section, Table, Text, words
 from evalreport.render.view import ROUGH, SIGNS, View
-from evalreport.results import Comparison, RunResult
+from evalreport.results.report import RunResult
+from evalreport.results.values import Comparison
 
 MOST_COLUMNS = 6
 _FITTED_ON = {"training labels": "training labels", "evaluated truth": "truth of these test rows"}

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from evalreport.formatting import ABSENT
+from evalreport.common.formatting import ABSENT
 from evalreport.render import blocks
 from evalreport.render.blocks import Axis, Block, Cell, Chart, Heading, Row, Series, Stop, Track, words
 from evalreport.render.sections.confusion import squares
 from evalreport.render.view import View, fitted_axis
-from evalreport.results import Cut, OperatingPoint, RunResult, Thresholds
+from evalreport.results.report import RunResult
+from evalreport.results.thresholds import Cut, OperatingPoint, Thresholds
 
 GUIDE = "Rows that score the threshold or more are called positive; raising it trades recall for precision."
 CROSS_FITTING = (

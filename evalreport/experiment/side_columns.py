@@ -1,0 +1,49 @@
+"""A column beside the predictions, such as a weight or a slice. One run may hold it for all, but none may disagree."""
+
+import numpy as np
+
+from evalreport.errors import quoted
+from evalreport.schema import ids
+from evalreport.schema.entries import Entry
+from evalreport.schema.roles import no_such_column, spelled
+from evalreport.schema.values import normalise
+from evalreport.sources.column import Column
+from evalreport.sources.numbers import is_missing
+
+
+def columns_named(entries: list[Entry], name: str, flag: str) -> list[Column]:
+    """In each of these runs that has one."""
+    found = [entry.table[own] for entry in entries if (own := spelled(entry.table.names, name))]
+    if not found:
+        raise no_such_column(entries[0].table, name, flag)
+    return found
+
+
+def agreed_column(entries: list[Entry], name: str, flag: str) -> Column:
+    """Of runs that are aligned."""
+    first, *others = columns_named(entries, name, flag)
+    for other in others:
+        if (row := _first_difference(first, other)) is not None:
+            raise other.refuse(
+                row,
+                f"differs from {quoted(first.text(row))}, on {first.place(row)}. Runs share their rows, so {flag} "
+                "needs one value for each: keep the column in one run, or report on each run alone",
+            )
+    return first
+
+
+def _first_difference(first: Column, second: Column) -> int | None:
+    """Beyond what saving in another format does: rounding, or another way to write a number or a gap."""
+    if np.array_equal(first.rows, second.rows) and first.cells.data.equals(second.cells.data):  # type: ignore[arg-type]
+        return None
+    mine, theirs = ids.joint_codes([first, second])
+    rows = np.flatnonzero(mine != theirs)
+    if len(rows) and first.cells.has_fractions and second.cells.has_fractions:
+        rows = np.flatnonzero(~np.isclose(first.numbers(), second.numbers(), rtol=1e-5, atol=1e-9, equal_nan=True))
+    one_of_each_pair = np.unique(mine[rows] * np.int64(theirs.max() + 1) + theirs[rows], return_index=True)[1]
+    return next((row for row in np.sort(rows[one_of_each_pair]) if _meaning(first, row) != _meaning(second, row)), None)
+
+
+def _meaning(column: Column, row: int) -> str:
+    text = column.text(row)
+    return "" if is_missing(text) else normalise(text)

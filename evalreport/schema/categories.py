@@ -1,0 +1,106 @@
+"""A column as categories: slices, folds, groups and the names of stacked models."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from evalreport.common import limits
+from evalreport.common.arrays import Array, code_type
+from evalreport.common.formatting import numbers_by_value
+from evalreport.sources.column import Column
+
+MISSING = "(missing)"
+SHOWN_SLICES = 100
+_QUANTILES = 5
+# Up to this many different numbers are codes, not measurements.
+_FEW_WHOLE, _FEW_FRACTIONS = 50, 10
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    names: list[str]
+    codes: Array
+
+    def rows(self) -> dict[str, Array]:
+        """The rows of each category that has any."""
+        order = np.argsort(self.codes, kind="stable")
+        parts = np.split(order, np.cumsum(np.bincount(self.codes, minlength=len(self.names)))[:-1])
+        return {name: rows for name, rows in zip(self.names, parts, strict=True) if len(rows)}
+
+
+def natural_order(text: str) -> tuple[bool, float, list[str]]:
+    """Numbers and intervals by value, then text with its numbers by value."""
+    numeric = re.fullmatch(r"[(\[]?(-?\d+(?:\.\d+)?)(?:,.*[)\]])?", text, re.ASCII)
+    number = float(numeric[1]) if numeric else np.inf
+    return text == MISSING, number, numbers_by_value(text)
+
+
+def _name(cell: object) -> str:
+    if cell is None or cell != cell:
+        return MISSING
+    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    return re.sub(r"^(-?\d+)\.0$", r"\1", unicodedata.normalize("NFC", text).strip()) or MISSING
+
+
+def categories_of(column: Column, limit: int, what: str) -> Categories:
+    codes, distinct = column.cells.encoded
+    if len(distinct) > limit:
+        raise column.refuse(0, f"is one of {len(distinct):,} different values; the limit is {limit:,} {what}")
+    return _merged(list(map(_name, distinct.to_pylist())), column.select(codes))
+
+
+def _merged(names: list[str], codes: Array) -> Categories:
+    ordered = sorted(set(names), key=natural_order)
+    position = {name: index for index, name in enumerate(ordered)}
+    return Categories(ordered, np.array([position[name] for name in names], code_type(len(ordered)))[codes])
+
+
+def slices_of(column: Column, most: int | None) -> Categories:
+    """Numbers are cut into quantiles. Past `most` categories the smallest are pooled; None pools nothing,
+    and cuts whole numbers only if there are very many, since they may be codes."""
+    codes, distinct = column.cells.encoded
+    if _is_measurement(column, len(distinct), _FEW_WHOLE if most else limits.GATED_SLICES):
+        return _quantiles(column.numbers())
+    if most is None or len(distinct) <= most:
+        return categories_of(column, most or limits.GATED_SLICES, "slices in a rule")
+    codes = column.select(codes)
+    largest = np.argsort(-np.bincount(codes, minlength=len(distinct)), kind="stable")[: most - 1]
+    kept = np.full(len(distinct), most - 1)
+    kept[largest] = np.arange(most - 1)
+    pooled = _merged([_name(distinct[int(index)].as_py()) for index in largest] + [MISSING], kept[codes])
+    is_pooled = kept[codes] == most - 1
+    names = [*pooled.names, f"({len(distinct) - most + 1:,} smaller ones)"]
+    return Categories(names, np.where(is_pooled, len(pooled.names), pooled.codes).astype(code_type(len(names))))
+
+
+def _is_measurement(column: Column, distinct: int, few_whole: int) -> bool:
+    cells = column.cells
+    if distinct <= _FEW_FRACTIONS or not cells.is_numeric or any(re.match(r"0\d", str(cell)) for cell in cells.head):
+        return False
+    return distinct > few_whole or bool((np.mod(cells.distinct_numbers(), 1) > 0).any())
+
+
+def _quantiles(numbers: Array) -> Categories:
+    known = np.sort(numbers[~np.isnan(numbers)])
+    if not len(known):
+        return Categories([MISSING], np.zeros(len(numbers), np.int8))
+    tops = np.unique(known[np.arange(1, _QUANTILES + 1) * len(known) // _QUANTILES - 1])
+    edges = [0, *np.searchsorted(known, tops, "right")]
+    spans = [(float(known[start]), float(known[end - 1])) for start, end in pairwise(edges)]
+    for digits in range(3, 18):
+        names = [" to ".join(dict.fromkeys(_short(end, digits) for end in span)) for span in spans]
+        if len(set(names)) == len(names):
+            break
+    return Categories([*names, MISSING], np.searchsorted(tops, numbers).astype(np.int8))
+
+
+def _short(number: float, digits: int) -> str:
+    return f"{number:,.0f}" if abs(number) >= 10 ** (digits - 1) else f"{number:.{digits}g}"
+
+
+def dense_codes(codes: Array) -> Array:
+    """Renumbered from 0, so that each code is in use."""
+    return np.asarray((np.cumsum(np.bincount(codes) > 0) - 1)[codes])

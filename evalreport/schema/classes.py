@@ -1,0 +1,175 @@
+"""The classes of a report: their labels, their order, their names and the positive one."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalreport.common import limits
+from evalreport.common.arrays import Array
+from evalreport.common.lazy import lazy
+from evalreport.errors import EvalReportError, listing, quoted, unknown
+from evalreport.options import Options
+from evalreport.schema.conventions import USUAL_PAIRS
+from evalreport.schema.values import Values, is_whole, normalise, too_many_classes
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Of two labels the second is the positive; more are in scikit-learn's order."""
+
+    labels: list[str]
+    given_names: Mapping[str, str]
+    note: str | None = None
+
+    @lazy
+    def positions(self) -> dict[str, int]:
+        return {label: position for position, label in enumerate(self.labels)}
+
+    @lazy
+    def names(self) -> list[str]:
+        return [self.given_names.get(label, label) for label in self.labels]
+
+    def position_of(self, text: str, flag: str) -> int:
+        """Of a class that the user gives by label or by name."""
+        if text in self.names:
+            return self.names.index(text)
+        if normalise(text) not in self.positions:
+            raise unknown(f"{flag}: there is no class", text, self.names)
+        return self.positions[normalise(text)]
+
+    def typed(self) -> Array:
+        """The labels as a user's own function expects them."""
+        return np.array(list(map(int, self.labels)) if all(map(is_whole, self.labels)) else self.labels)
+
+
+def aliases_of(options: Options) -> dict[str, str]:
+    """A class that is given a name may be written by that name too."""
+    names = {normalise(name): normalise(label) for label, name in (options.class_names or {}).items()}
+    if len(names) < len(options.class_names or {}):
+        raise EvalReportError("--class-names gives two classes the same name.")
+    if clashing := {name for name, label in names.items() if name != label} & set(names.values()):
+        raise EvalReportError(
+            f"--class-names: {quoted(min(clashing))} is one class's label and another's name. Use words."
+        )
+    return names
+
+
+def usual_pair(labels: Collection[str]) -> tuple[str, str] | None:
+    """The (negative, positive) that these labels are, or that a lone label is one of."""
+    spelling = {label.casefold(): label for label in labels}
+    for negative, positive in USUAL_PAIRS:
+        if spelling and spelling.keys() <= {negative, positive}:
+            return spelling.get(negative, negative), spelling.get(positive, positive)
+    return None
+
+
+def find_classes(
+    truths: Sequence[Values], predictions: Sequence[Values], scored: Collection[str], options: Options
+) -> Classes:
+    """`scored` are the labels that class columns stand for. The first truth decides which class is rare."""
+    for values in (*truths, *predictions):
+        _refuse_other_than_classes(values)
+    in_truth = {label for truth in truths for label in truth.counts}
+    labels = in_truth | {label for values in predictions for label in values.counts} | set(scored)
+    _refuse_clashes([*truths, *predictions], labels)
+    for values in predictions:
+        if options.task != "multiclass" or not values.counts.keys() & in_truth:
+            _refuse_other_vocabulary(values, in_truth | set(scored))
+    names = {normalise(label): name for label, name in (options.class_names or {}).items()}
+    # A name for a class without rows is fine, unless a class with rows lacks one: then it was mistyped.
+    if in_truth - names.keys() and (stray := [label for label in names if label not in labels]):
+        raise unknown("--class-names: there is no class", stray[0], sorted(labels))
+
+    ordered = sorted(labels, key=lambda label: (int(label), label)) if all(map(is_whole, labels)) else sorted(labels)
+    if len(ordered) > 2 and options.task == "binary":
+        odd = min(ordered, key=lambda label: sum(truth.counts.get(label, 0) for truth in truths))
+        problem = f"makes {len(ordered)} classes ({listing(ordered, 6)}), but --task binary needs two"
+        holder = next((values for values in (*truths, *predictions) if odd in values.counts), truths[0])
+        raise holder.column.refuse(holder.first_row_of(odd), problem)
+    if len(ordered) > 2 or (options.task == "multiclass" and len(ordered) == 2):
+        return Classes(ordered, names)
+    return _two_classes(ordered, truths[0].counts, names, options.positive)
+
+
+def _two_classes(labels: list[str], rows: Mapping[str, int], names: Mapping[str, str], positive: str | None) -> Classes:
+    pair = usual_pair(labels)
+    if len(labels) == 1:
+        other = next(
+            (label for label in (*names, *(pair or ()), positive) if label and normalise(label) not in labels), None
+        )
+        labels = list(pair) if pair and other in pair else [labels[0], normalise(other or f"not {labels[0]}")]
+    classes = Classes(labels, names)
+    rarer = min(labels, key=lambda label: rows.get(label, 0))
+    if positive is not None:
+        chosen, why = labels[classes.position_of(positive, "--positive")], "as --positive says"
+    elif named := usual_pair(classes.names) if set(labels) <= names.keys() else None:
+        chosen, why = labels[classes.names.index(named[1])], "the usual one of its pair"
+    elif pair and set(pair) == set(labels):
+        chosen, why = pair[1], "the usual one of its pair"
+    elif rows.get(rarer, 0) <= 0.4 * sum(rows.values()):
+        chosen, why = rarer, "the rarer class"
+    else:
+        chosen, why = labels[1], "the last in sorted order"
+    note = f"The positive class is {quoted(names.get(chosen, chosen))}, {why}."
+    return Classes([label for label in labels if label != chosen] + [chosen], names, note)
+
+
+def _refuse_other_than_classes(values: Values) -> None:
+    if values.keys is None:
+        raise values.column.refuse(0, "is a measurement, not a class. Use --task regression, or --score for a score")
+    rows = sum(values.counts.values())
+    if len(values.counts) == rows > 1000:
+        raise values.column.refuse(
+            0, "is one of a kind, like every value there. If this is an id, use --truth or --pred"
+        )
+    pieces = Counter(piece.strip() for label in values.counts for piece in set(label.split("|")))
+    for label in values.counts:
+        listed = [piece.strip() for piece in re.split("[,;]", label)]
+        if (
+            re.fullmatch(r"""[\[({]\s*['"].*[\])}]|\[.*,.*\]|\{.*,.*\}|\[\]""", label)
+            or ("|" in label and any(pieces[piece.strip()] > 1 for piece in label.split("|")))
+            or (len(listed) > 1 and all(piece in values.counts for piece in listed))
+        ):
+            raise values.column.refuse(
+                values.first_row_of(label),
+                "is a set of labels. Multilabel data is not supported: give one label for each row",
+            )
+
+
+def _refuse_clashes(columns: Sequence[Values], labels: Collection[str]) -> None:
+    if len(labels) > limits.CLASSES:
+        raise columns[-1].column.refuse(0, too_many_classes(len(labels)))
+    seen: dict[str, str] = {}
+    for values in columns:
+        for label in sorted(values.counts, key=values.counts.__getitem__, reverse=True):
+            if seen.setdefault(label.casefold(), label) != label:
+                raise values.column.refuse(
+                    values.first_row_of(label),
+                    f"differs from {quoted(seen[label.casefold()])} only in letter case. Spell each class one way",
+                )
+
+
+def _refuse_other_vocabulary(predicted: Values, in_truth: set[str]) -> None:
+    foreign = [label for label in predicted.counts if label not in in_truth]
+    if len(in_truth) > 1 and len(foreign) == len(predicted.counts):
+        raise predicted.column.refuse(
+            0,
+            f"is not among the true classes ({listing(sorted(in_truth), 6)}), nor is any other prediction. Map codes "
+            "to classes, as in --class-names 0=healthy,1=cancer, or use --score if this is a score",
+        )
+    if len(in_truth) == 2 and len(foreign) > 2 and not predicted.words:
+        raise predicted.column.refuse(
+            predicted.first_row_of(foreign[0]), "is neither of the two true classes. If this is a score, use --score"
+        )
+    by_number = {int(label): label for label in in_truth if is_whole(label)}
+    for label in filter(is_whole, foreign):
+        is_recoded = len(by_number) == len(in_truth) == len(predicted.counts) == 2
+        if int(label) in by_number or is_recoded:
+            raise predicted.column.refuse(
+                predicted.first_row_of(label),
+                f"seems another way to write one of the true classes ({listing(sorted(in_truth), 6)}). Write both "
+                f"alike, or say which it is, as in --class-names {by_number.get(int(label), 'TRUE_LABEL')}={label}",
+            )

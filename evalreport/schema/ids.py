@@ -1,0 +1,150 @@
+"""Row ids: which column holds them, and matching the rows of two tables by them."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import chain, product
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalreport.common.arrays import Array
+from evalreport.options import Options
+from evalreport.schema import conventions
+from evalreport.schema.conventions import name_key
+from evalreport.schema.roles import require
+from evalreport.sources.column import Column
+from evalreport.sources.numbers import to_numpy
+from evalreport.sources.table import Table
+
+_NAMED_LIKE_ID = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid))$|[a-z]I[dD]$")
+
+
+def _declared_name(table: Table, options: Options) -> str | None:
+    if options.id:
+        return require(table, options.id, "--id")
+    return next((name for usual in conventions.ID for name in table.names if name_key(name) == usual), None)
+
+
+def declared_id(table: Table, options: Options) -> Column | None:
+    """The column that `--id` names, or that has a usual name for it. An id that names groups does not name rows."""
+    name = _declared_name(table, options)
+    other_roles = [name_key(other) for other in (options.group, options.fold, options.run_column) if other]
+    return table[name] if name and name_key(name) not in other_roles else None
+
+
+def ids_of_runs(tables: Sequence[Table], options: Options, taken: Collection[str]) -> list[Column] | None:
+    """The id column of each table: declared, or else one that they share and that plainly names their rows."""
+    declared = [column for table in tables if (column := declared_id(table, options))]
+    if len(declared) == len(tables):
+        return declared
+    for columns in _shared(tables, taken):
+        is_first = all(table.names[0] == column.name for table, column in zip(tables, columns, strict=True))
+        if (is_first or _NAMED_LIKE_ID.search(columns[0].name)) and _name_rows(columns):
+            return columns
+    return None
+
+
+def ids_for_labels(table: Table, labels: Table, options: Options, taken: Collection[str]) -> list[Column] | None:
+    """No truth can show that row order is the wrong way to join these, so any column that could be an id counts."""
+    mine, theirs = (_declared_name(each, options) for each in (table, labels))
+    if mine and theirs and (declared_id(labels, options) or _name_rows([labels[theirs]])):
+        return [table[mine], labels[theirs]]
+    shared = _shared([table, labels], taken)
+    named = _pairs(table, labels, lambda column: bool(_NAMED_LIKE_ID.search(column.name)))
+    leading = [column for each in (table, labels) for column in each.columns[:5] if column.name not in taken]
+    of_text = _pairs(table, labels, lambda column: column in leading and _looks_unique(column))
+    for columns in chain(shared, named, of_text):
+        if _name_rows(columns) or (_NAMED_LIKE_ID.search(columns[1].name) and _name_rows(columns, unique_from=1)):
+            return columns
+    if table.length == labels.length:
+        for first, second in shared:
+            _refuse_other_order(first, second)
+    return None
+
+
+def _pairs(table: Table, other: Table, is_fit: Callable[[Column], bool]) -> Iterator[list[Column]]:
+    yield from map(list, product(*(filter(is_fit, each.columns) for each in (table, other))))
+
+
+def _looks_unique(column: Column) -> bool:
+    """Text such as file names. Numbers under different names may be anything."""
+    cells = column.cells
+    return not cells.is_numeric and not cells.is_vector and len(set(cells.head)) == len(cells.head) >= 10
+
+
+def _refuse_other_order(first: Column, second: Column) -> None:
+    """A column of both tables that holds the same values in another order, or other ids, shows that rows differ."""
+    if first.cells.is_vector or second.cells.is_vector:
+        return
+    mine, theirs = joint_codes([first, second])
+    differs = mine != theirs
+    if differs.any() and (_NAMED_LIKE_ID.search(first.name) or np.array_equal(np.sort(mine), np.sort(theirs))):
+        raise first.refuse(
+            differs.argmax(),
+            f"differs from that row of {second.cells.origin.name}, so the two cannot be joined by row order. Give "
+            "both the same order, or a column that names each row (--id)",
+        )
+
+
+def _shared(tables: Sequence[Table], taken: Collection[str]) -> list[list[Column]]:
+    """The columns without a role that all tables have, those named like ids first."""
+    unfit = conventions.KNOWN_NAMES | {name_key(name) for name in taken}
+    by_key = [{name_key(name): name for name in table.names} for table in tables]
+    common = [key for key in by_key[0] if key not in unfit and all(key in each for each in by_key)]
+    common.sort(key=lambda key: not _NAMED_LIKE_ID.search(by_key[0][key]))
+    return [[table[names[key]] for table, names in zip(tables, by_key, strict=True)] for key in common]
+
+
+def _name_rows(columns: Sequence[Column], unique_from: int = 0) -> bool:
+    """Whether they do not repeat, and have values in common."""
+    if any(column.cells.is_vector or column.cells.has_fractions for column in columns):
+        return False
+    codes = joint_codes(columns)
+    return all(repeated(each) is None for each in codes[unique_from:]) and bool(np.isin(codes[-1], codes[0]).any())
+
+
+def joint_codes(columns: Sequence[Column]) -> list[Array]:
+    """Codes that are equal where the cells are. Cells stay as typed: `007` is not `7`."""
+    distinct: list[pa.ChunkedArray] = []
+    places = []
+    for column in columns:
+        if column.cells.is_vector:
+            raise column.refuse(0, "is a list, where one value per row is needed")
+        data = column.cells.data
+        places.append(
+            next((at for at, seen in enumerate(distinct) if seen is data or seen.equals(data)), len(distinct))
+        )
+        if places[-1] == len(distinct):
+            distinct.append(data)
+    if not all(data.type == distinct[0].type and pa.types.is_integer(data.type) for data in distinct):
+        distinct = [_as_typed(data) for data in distinct]
+    together = pa.chunked_array([chunk for data in distinct for chunk in data.chunks])
+    encoded = pc.dictionary_encode(together, null_encoding="encode")
+    codes = to_numpy(pa.chunked_array([chunk.indices for chunk in encoded.chunks]))
+    parts = np.split(codes, np.cumsum([len(data) for data in distinct])[:-1])
+    return [column.select(parts[place]) for column, place in zip(columns, places, strict=True)]
+
+
+def _as_typed(data: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_floating(data.type) and not (np.mod(to_numpy(data), 1) != 0).any():
+        data = data.cast(pa.int64(), safe=False)
+    text = pc.utf8_trim_whitespace(data.cast(pa.large_string()))
+    # pandas writes whole numbers so, once a column has held a missing value.
+    has_points = all(re.fullmatch(r"\d+\.0", cell or "") for cell in text.slice(0, 20).to_pylist())
+    return pc.replace_substring_regex(text, r"\.0$", "") if has_points else text
+
+
+def repeated(codes: Array) -> int | None:
+    """A row whose code an earlier row has, if there is one."""
+    counts = np.bincount(codes)
+    if counts.max() == 1:
+        return None
+    return int(np.flatnonzero(codes == codes[(counts[codes] > 1).argmax()])[1])
+
+
+def positions(of: Array, among: Array) -> Array:
+    """Where each code stands among others that do not repeat, or -1."""
+    lookup = np.full(max(int(of.max()), int(among.max())) + 1, -1)
+    lookup[among] = np.arange(len(among))
+    return np.asarray(lookup[of])

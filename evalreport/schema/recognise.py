@@ -1,0 +1,31 @@
+"""Whether a line is a header, and whether a table holds predictions, by names alone."""
+
+from collections.abc import Callable
+
+from evalreport.options import Options
+from evalreport.schema import conventions
+from evalreport.schema.roles import Columns, known_names, named_columns, spelled
+from evalreport.sources.delimited import IsKnownName
+from evalreport.sources.table import Table
+
+
+def header_test(options: Options) -> IsKnownName:
+    known = known_names(options)
+    return lambda name: len(name) < 100 and conventions.name_key(name) in known
+
+
+def prediction_test(options: Options) -> Callable[[Table], bool]:
+    """Whether a table has, by its names alone, a model's output, and a truth unless that is kept apart."""
+
+    def holds_predictions(table: Table) -> bool:
+        columns = Columns.of(table, Options())
+        named = {name for name in named_columns(options) if spelled(table.names, name)}
+        has_output = columns.hint_at_predictions() or named & {*options.pred, *options.score} or options.proba
+        return bool(has_output and (has_truth(table, options) or options.labels is not None))
+
+    return holds_predictions
+
+
+def has_truth(table: Table, options: Options) -> bool:
+    usual = Columns.of(table, Options()).usual(conventions.TRUTH + conventions.LOOSE_TRUTH)
+    return bool(usual or (options.truth and spelled(table.names, options.truth)))

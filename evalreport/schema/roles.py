@@ -1,0 +1,111 @@
+"""Which column is the truth, the prediction and the score: by option, or else by its usual name."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Self
+
+from evalreport.errors import EvalReportError, listing, nearest, quoted
+from evalreport.options import Options
+from evalreport.schema import conventions
+from evalreport.schema.conventions import name_key
+from evalreport.sources.table import Table
+
+
+def named_columns(options: Options) -> list[str]:
+    """Every column that an option names."""
+    single = (options.truth, options.confidence, options.id, options.weight, options.group, options.fold)
+    many = (*options.pred, *options.score, *options.slice, *options.show)
+    return [name for name in (*single, options.run_column, *many) if name is not None]
+
+
+def known_names(options: Options) -> frozenset[str]:
+    """The keys of the names that mark a header: the usual ones, and those that options give."""
+    return conventions.KNOWN_NAMES | set(map(name_key, named_columns(options)))
+
+
+def spelled(names: Collection[str], name: str) -> str | None:
+    """The column that a name means, if just one does: exactly, or else in any case or spacing."""
+    if name in names:
+        return name
+    alike = [each for each in names if name_key(each) == name_key(name) != ""]
+    return alike[0] if len(alike) == 1 else None
+
+
+def require(table: Table, name: str, flag: str) -> str:
+    if (found := spelled(table.names, name)) is None:
+        raise no_such_column(table, name, flag)
+    return found
+
+
+def no_such_column(table: Table, name: str, flag: str) -> EvalReportError:
+    return EvalReportError(
+        f"{table.origin.name} has no column {quoted(name)} for {flag}.{nearest(name, table.names)} {columns_of(table)}"
+    )
+
+
+def columns_of(table: Table) -> str:
+    return f"Its columns are {listing(table.names, 25)}."
+
+
+@dataclass
+class Columns:
+    """The columns of a table that have no role yet."""
+
+    table: Table
+    free: list[str]
+    lent: list[str]  # named only to be sliced or shown, so they may take a role that no free column does
+
+    @classmethod
+    def of(cls, table: Table, options: Options) -> Self:
+        named, lent = (
+            {spelled(table.names, name) for name in names}
+            for names in (named_columns(options), (*options.slice, *options.show))
+        )
+        names = dict.fromkeys(table.names)
+        return cls(table, [name for name in names if name not in named], [name for name in names if name in lent])
+
+    def usual(self, names: Collection[str]) -> list[str]:
+        return [name for name in self.free if name_key(name) in names]
+
+    def set_aside_text(self, names: Collection[str]) -> None:
+        """A `confidence` of "high" or "low" is a feature."""
+        for cells in (self.table[name].cells for name in self.usual(names)):
+            if cells.head and not cells.is_numeric and not cells.is_vector:
+                self.claim_named(cells.name)
+
+    def claim_named(self, name: str | None) -> str | None:
+        self.free = [each for each in self.free if each != name]
+        return name
+
+    def claim(self, names: Collection[str], role: str, flag: str) -> str | None:
+        """The one column with one of these names. Two that differ are for the user to choose from."""
+        found = self.usual(names) or [name for name in self.lent if name_key(name) in names]
+        self.free = [name for name in self.free if name not in found]
+        found = [name for name in found if name_key(name) in conventions.UNMISTAKABLE] or found
+        if any(not self.table[name].cells.data.equals(self.table[found[0]].cells.data) for name in found[1:]):
+            raise EvalReportError(
+                f"{self.table.origin.name}: any of {listing(found)} could be the {role}. Name it with {flag}."
+            )
+        return found[0] if found else None
+
+    def claim_truth(self) -> str | None:
+        return self.claim(conventions.TRUTH, "truth", "--truth") or self.claim(
+            conventions.LOOSE_TRUTH, "truth", "--truth"
+        )
+
+    def claim_prediction(self, truth: str) -> str | None:
+        stem = name_key(truth).removeprefix("true").removeprefix("actual").removesuffix("true").removesuffix("actual")
+        after_truth = [name for affix in conventions.PREDICTION_AFFIXES for name in (stem + affix, affix + stem)]
+        return self.claim(conventions.PREDICTION, "prediction", "--pred") or self.claim(
+            after_truth, "prediction", "--pred"
+        )
+
+    def claim_score(self) -> str | None:
+        patterned = [name_key(name) for name in self.free if conventions.SCORE_PATTERN.fullmatch(name)]
+        return self.claim([*conventions.SCORE, *patterned], "score", "--score") or self.claim(
+            conventions.MARGIN, "score", "--score"
+        )
+
+    def hint_at_predictions(self) -> bool:
+        """Whether any name sounds like a model's output."""
+        return any(conventions.SOUNDS_LIKE_OUTPUT.search(name_key(name)) for name in self.table.names)

@@ -1,0 +1,205 @@
+"""Predicted labels, reduced to confusion cells and per-class totals."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from evalreport.common.arrays import Array, code_type
+from evalreport.common.lazy import lazy
+from evalreport.stats.jackknife import Kinds, Summary, chunks
+from evalreport.stats.rows import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """The first axis runs over classes; any further axes are a batch."""
+
+    hits: Array
+    misses: Array
+    false_alarms: Array
+
+    @lazy
+    def actual(self) -> Array:
+        return np.asarray(self.hits + self.misses)
+
+    @lazy
+    def predicted(self) -> Array:
+        return np.asarray(self.hits + self.false_alarms)
+
+    @lazy
+    def present(self) -> Array:
+        return self.actual > 0
+
+    # In an average a class that is never predicted counts as 0, so these three are never undefined.
+    @lazy
+    def precision(self) -> Array:
+        return _share(self.hits, self.predicted)
+
+    @lazy
+    def recall(self) -> Array:
+        return _share(self.hits, self.actual)
+
+    @lazy
+    def f1(self) -> Array:
+        return _share(2 * self.hits, self.actual + self.predicted)
+
+
+def _share(part: Array, whole: Array) -> Array:
+    return np.asarray(part / np.where(whole > 0, whole, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """What every count metric reads: one confusion matrix, or a batch of them."""
+
+    classes: Totals
+    # A batch that changes few of many classes holds only those, with all the totals and the same few before the change.
+    origin: tuple[Totals, Totals] | None = None
+
+    @classmethod
+    def of_cells(cls, tp: Array, fp: Array, fn: Array, tn: Array) -> Self:
+        return cls(Totals(np.stack([tn, tp]), np.stack([fp, fn]), np.stack([fn, fp])))
+
+    @classmethod
+    def of_guessing(cls, actual: Array, shares: Array) -> Self:
+        """What guessing each class at its share is expected to get."""
+        return cls(Totals(actual * shares, actual * (1 - shares), (actual.sum() - actual) * shares))
+
+    def total(self, term: Callable[[Totals], Array]) -> Array:
+        """The sum of a term over all classes."""
+        if self.origin is None:
+            return np.asarray(term(self.classes).sum(axis=0))
+        everything, before = self.origin
+        return np.asarray(term(everything).sum() + (term(self.classes).sum(axis=0) - term(before).sum(axis=0)))
+
+    @lazy
+    def rows(self) -> Array:
+        return self.total(lambda each: each.actual)
+
+    @lazy
+    def right(self) -> Array:
+        return self.total(lambda each: each.hits)
+
+    @property
+    def tp(self) -> Array:
+        return self.classes.hits[1, ...]
+
+    @property
+    def tn(self) -> Array:
+        return self.classes.hits[0, ...]
+
+    @property
+    def fn(self) -> Array:
+        return self.classes.misses[1, ...]
+
+    @property
+    def fp(self) -> Array:
+        return self.classes.misses[0, ...]
+
+    def each_against_rest(self) -> Self:
+        """A batch of two-class counts, one for each class."""
+        each = self.classes
+        return self.of_cells(each.hits, each.false_alarms, each.misses, self.rows - each.actual - each.false_alarms)
+
+    def plus(self, truth: Array, predicted: Array, weight: Array | float) -> "Counts":
+        """A batch, each member with `weight` added to one cell."""
+        hit = truth == predicted
+        right, wrong = weight * hit, weight * ~hit
+        if len(self.classes.hits) == 2:
+            positive, negative = truth == 1, truth == 0
+            tp, fn = self.tp + right * positive, self.fn + wrong * positive
+            return self.of_cells(tp, self.fp + wrong * negative, fn, self.tn + right * negative)
+        touched = np.stack([truth, predicted])
+        before = Totals(self.classes.hits[touched], self.classes.misses[touched], self.classes.false_alarms[touched])
+        after = Totals(before.hits.copy(), before.misses.copy(), before.false_alarms.copy())
+        after.hits[0] += right
+        after.misses[0] += wrong
+        after.false_alarms[1] += wrong
+        return Counts(after, (self.classes, before))
+
+
+class ConfusionCells(Summary[Counts]):
+    """The occupied cells of a confusion matrix: `truth`, `predicted` and `weight` hold one entry for each."""
+
+    def __init__(self, sample: Sample, labels: Array) -> None:
+        self.sample, self.labels = sample, labels
+        size = sample.class_count
+        cell_of_row = sample.truth.astype(code_type(size * size)) * size + labels
+        if size == 2:
+            cells, self.cells = np.arange(4), Kinds(np.bincount(cell_of_row, minlength=4), cell_of_row)
+        else:
+            cells, self.cells = _occupied(cell_of_row, size * size)
+        self.truth, self.predicted = np.divmod(cells, size)
+        unweighted = sample.weights is None
+        self.weight = self.cells.sizes.astype(float) if unweighted else sample.tally(self.cells.of_row, len(cells))
+        hit = self.truth == self.predicted
+        hits = np.bincount(self.truth, self.weight * hit, size)
+        misses = np.bincount(self.truth, self.weight * ~hit, size)
+        self.counts = Counts(Totals(hits, misses, np.bincount(self.predicted, self.weight * ~hit, size)))
+
+    def whole(self) -> Counts:
+        return self.counts
+
+    def kinds(self) -> Kinds | None:
+        return self.cells if self.sample.weights is None else None
+
+    def left_out(self) -> Iterator[Counts]:
+        sample = self.sample
+        if sample.weights is None:
+            yield self._without_each_cell
+            return
+        for rows in chunks(len(sample)):
+            yield self.counts.plus(sample.truth[rows], self.labels[rows], -sample.weights[rows])
+
+    @lazy
+    def _without_each_cell(self) -> Counts:
+        return self.counts.plus(self.truth, self.predicted, -1.0)
+
+    def with_misses(self, shares: Array) -> Counts:
+        each = self.counts.classes
+        lost = each.hits * shares
+        if len(lost) == 2:
+            to_fn, to_fp = lost * [0, 1], lost * [1, 0]
+            c = self.counts
+            return c.of_cells(c.tp - to_fn, c.fp + to_fp, c.fn + to_fn, c.tn - to_fp)
+        before = Totals(each.hits[None], each.misses[None], each.false_alarms[None])
+        after = Totals(before.hits - lost, before.misses + lost, before.false_alarms)
+        return Counts(after, (each, before))
+
+    def without_group_parts(self) -> Counts | None:
+        return None if self.sample.groups is None else self._without_group_parts
+
+    @lazy
+    def _without_group_parts(self) -> Counts:
+        sample, each = self.sample, self.counts.classes
+        assert sample.groups is not None
+        of_group = sample.groups * np.int64(sample.class_count)
+        parts, part_of = np.unique([of_group + sample.truth, of_group + self.labels], return_inverse=True)
+        as_truth, as_prediction = part_of.reshape(2, -1)
+        hit, label = sample.truth == self.labels, parts[None] % sample.class_count
+        before = Totals(each.hits[label], each.misses[label], each.false_alarms[label])
+        after = Totals(
+            before.hits - np.bincount(as_truth, sample.weighted(hit), len(parts)),
+            before.misses - np.bincount(as_truth, sample.weighted(~hit), len(parts)),
+            before.false_alarms - np.bincount(as_prediction, sample.weighted(~hit), len(parts)),
+        )
+        return Counts(after, (each, before))
+
+    def with_extra_row(self) -> Counts | None:
+        return self._with_extra_row if self.sample.class_count == 2 else None
+
+    @lazy
+    def _with_extra_row(self) -> Counts:
+        typical = _share(self.sample.class_weights, self.sample.class_support)
+        return self.counts.plus(self.truth, self.predicted, typical[self.truth])
+
+
+def _occupied(cell_of_row: Array, cell_count: int) -> tuple[Array, Kinds]:
+    if cell_count > 4 * len(cell_of_row):  # a table of all cells would outweigh the rows
+        cells, of_row, sizes = np.unique(cell_of_row, return_inverse=True, return_counts=True)
+        return cells, Kinds(sizes, of_row)
+    sizes = np.bincount(cell_of_row)
+    cells = np.flatnonzero(sizes)
+    return cells, Kinds(sizes[cells], (np.cumsum(sizes > 0) - 1).astype(code_type(len(cells)))[cell_of_row])

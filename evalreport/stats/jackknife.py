@@ -1,0 +1,126 @@
+"""The closed-form jackknife: from each row's effect on a metric to a variance, alone or for a pair of runs."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from evalreport.common.arrays import Array
+from evalreport.stats.rows import Sample
+
+View = TypeVar("View")
+
+
+def chunks(rows: int) -> Iterator[slice]:
+    """Stretches short enough that their temporaries stay in the processor's cache."""
+    return (slice(start, start + 50_000) for start in range(0, rows, 50_000))
+
+
+@dataclass(frozen=True, eq=False)
+class Kinds:
+    """Rows of one kind, such as one confusion cell, have the same effect, so it is computed once for them all."""
+
+    sizes: Array
+    of_row: Array
+    _joint: dict[int, tuple[Self, Array, Array, Array]] = field(default_factory=dict)
+
+    def joint(self, other: Self) -> tuple[Array, Array, Array]:
+        """Each pair of kinds that occurs, and its number of rows."""
+        if id(other) not in self._joint:
+            sizes = np.bincount(self.of_row * np.intp(len(other.sizes)) + other.of_row)
+            pairs = np.flatnonzero(sizes)
+            self._joint[id(other)] = other, *np.divmod(pairs, len(other.sizes)), sizes[pairs]
+        return self._joint[id(other)][1:]
+
+
+class Summary(Generic[View]):
+    """A run, reduced to what one family of metrics needs. Their formulas read a view of it.
+
+    `left_out` is the same view with a batch axis, so one formula gives both a value and its leave-one-out values.
+    """
+
+    def whole(self) -> View:
+        raise NotImplementedError
+
+    def left_out(self) -> Iterator[View]:
+        """Without each row in turn, or one row of each kind; in one batch or several."""
+        raise NotImplementedError
+
+    def kinds(self) -> Kinds | None:
+        return None
+
+    def with_misses(self, shares: Array) -> View:
+        """With each class in turn losing that share of its hits."""
+        raise NotImplementedError
+
+    def with_extra_row(self) -> View | None:
+        """With one more row in each cell of a two-class confusion matrix."""
+        return None
+
+    def without_group_parts(self) -> View | None:
+        """Without each group's part in each class in turn, if rows come in groups."""
+        return None
+
+    def influence(self, effects: Array, sample: Sample, by_class: bool = False) -> "Influence":
+        """Centre the value minus each leave-one-out value, in place, and sum it within groups."""
+        kinds = self.kinds()
+        if kinds:
+            effects[kinds.sizes == 0] = 0
+        mean = float((effects * kinds.sizes if kinds else effects).sum() / len(sample))
+        effects -= mean
+        bias = -mean * (len(sample) - 1)
+        if sample.groups is None:
+            return Influence(effects, kinds, bias)
+        leverage = sample.group_leverage_by_class if by_class or sample.class_count == 2 else sample.group_leverage
+        of_groups = np.bincount(sample.groups, (effects[kinds.of_row] if kinds else effects) * leverage)
+        # Roughly: bias comes from how much the classes' sizes vary, and rows in groups vary that much more.
+        return Influence(of_groups, None, bias * sample.group_size, sample.support)
+
+
+class Uncertainty(NamedTuple):
+    variance: float
+    freedom: float  # few, when few rows carry the variance
+
+
+@dataclass(frozen=True, eq=False)
+class Influence:
+    """The centred effect of each independent unit on a metric."""
+
+    effects: Array
+    kinds: Kinds | None = None
+    bias: float = 0.0
+    support: float = math.inf  # groups of unequal size are worth fewer than their number
+
+    def __len__(self) -> int:
+        return len(self.kinds.of_row if self.kinds else self.effects)
+
+    def spread(self) -> Uncertainty:
+        parts = chunks(len(self.effects))
+        sizes = self.kinds.sizes if self.kinds else None
+        return self._spread([_powers(self.effects[at], None if sizes is None else sizes[at]) for at in parts])
+
+    def spread_with(self, other: Self, sign: float) -> Uncertainty:
+        """Of this metric plus `sign` times another, on the same rows."""
+        if self.kinds and other.kinds and len(self.effects) * len(other.effects) <= len(self):
+            mine, theirs, sizes = self.kinds.joint(other.kinds)
+            return self._spread([_powers(self.effects[mine] + sign * other.effects[theirs], sizes)])
+        combine = np.add if sign > 0 else np.subtract
+        return self._spread([_powers(combine(self._at(rows), other._at(rows))) for rows in chunks(len(self))])
+
+    def _spread(self, powers: list[Array]) -> Uncertainty:
+        (second, fourth), units = np.sum(powers, axis=0), len(self)
+        excess = fourth - second**2 / units
+        freedom = min(2 * second**2 / excess if excess > 0 else units, units - 1, self.support - 1)
+        return Uncertainty(float(second * (units - 1) / units), max(float(freedom), 2.0))
+
+    def _at(self, rows: slice) -> Array:
+        return self.effects.take(self.kinds.of_row[rows]) if self.kinds else self.effects[rows]
+
+
+def _powers(effects: Array, sizes: Array | None = None) -> Array:
+    """The sums of the second and fourth powers. No BLAS: its result depends on the number of threads."""
+    squares = np.square(effects)
+    counted = squares if sizes is None else squares * sizes
+    return np.array([counted.sum(), np.einsum("i,i", counted, squares)])

@@ -1,0 +1,63 @@
+"""Scoring and comparing, the same way for a run, a baseline, a class, a slice and a fold."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from evalreport.results.values import Comparison, Metrics, Value
+from evalreport.stats.estimate import Estimate, estimate
+from evalreport.stats.metric import AnyMetric
+from evalreport.stats.paired import Difference, difference, holm, verdict
+from evalreport.stats.run import Run
+
+Estimates = Mapping[str, Estimate]
+
+
+class Test(NamedTuple):
+    """A difference before it is adjusted for the others."""
+
+    run: str
+    other: str
+    values: tuple[float | None, float | None]
+    difference: Difference
+
+
+@dataclass(frozen=True)
+class Scorer:
+    metrics: Mapping[str, AnyMetric]
+    level: float
+
+    def estimate(self, key: str, seeds: Sequence[Run], with_interval: bool = True) -> Estimate:
+        """Of a model, from its run under each seed."""
+        (run,) = seeds
+        return estimate(self.metrics[key], run, self.level if with_interval else None)
+
+    def estimates(self, run: Run, keys: Iterable[str] = (), with_interval: Collection[str] | None = None) -> Estimates:
+        """By default every metric, each with its interval."""
+        return {
+            key: estimate(self.metrics[key], run, self.level if with_interval is None or key in with_interval else None)
+            for key in keys or self.metrics
+        }
+
+    def test(self, key: str, run: tuple[str, Estimate], other: tuple[str, Estimate]) -> Test:
+        found = difference(self.metrics[key], run[1], other[1], self.level)
+        return Test(run[0], other[0], (run[1].value, other[1].value), found)
+
+    def judge(self, key: str, tests: Sequence[Test]) -> list[Comparison]:
+        """Verdicts on tests that were made together."""
+        adjusted = holm([test.difference.p_value for test in tests])
+        return [self.comparison(key, test, p_value) for test, p_value in zip(tests, adjusted, strict=True)]
+
+    def comparison(self, key: str, test: Test, p_value: float | None) -> Comparison:
+        gap, low, high, _ = test.difference
+        decided = verdict(self.metrics[key], *test.values, p_value, self.level)
+        return Comparison(test.run, test.other, key, gap, low, high, p_value, decided)
+
+
+def _as_value(each: Estimate) -> Value:
+    low, high = each.interval or (None, None)
+    return Value(each.value, low, high, each.reason, each.is_rough)
+
+
+def as_metrics(estimates: Estimates) -> Metrics:
+    return {key: _as_value(each) for key, each in estimates.items()}

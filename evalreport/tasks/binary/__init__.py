@@ -1,0 +1,5 @@
+"""Two classes, one of which is to be found."""
+
+from evalreport.tasks.binary.task import Binary
+
+TASK = Binary

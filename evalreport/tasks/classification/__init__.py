@@ -1,0 +1,1 @@
+"""What the tasks with classes share. It is no task itself."""

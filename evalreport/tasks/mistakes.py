@@ -1,0 +1,60 @@
+"""The rows on which a run is most wrong, and those that it mends or breaks."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalreport.common.arrays import Array
+from evalreport.results.details import Changes, Mistake
+from evalreport.sources.column import Column
+from evalreport.stats.run import Run
+
+SHOWN = 10
+
+
+@dataclass(frozen=True)
+class RowNames:
+    """What the report may say of a single row."""
+
+    ids: Column | None
+    places: Array | None  # where each row stands in its table, if not in order
+    shown: Mapping[str, Column]
+
+    def name(self, row: int) -> str:
+        return self.ids.text(row) if self.ids else f"row {(row if self.places is None else self.places[row]) + 1}"
+
+    def cells(self, row: int) -> dict[str, str]:
+        return {title: column.text(row)[:200] for title, column in self.shown.items()}
+
+
+def worst_rows(rows: Array, badness: Array | None, count: int) -> Array:
+    """Of equally bad rows, the first."""
+    if badness is None or not len(rows):
+        return rows[:count]
+    values = badness[rows]
+    cut = np.partition(values, -min(count, len(rows)))[-min(count, len(rows))]
+    above = np.flatnonzero(values > cut)
+    above = above[np.argsort(-values[above], kind="stable")]
+    return np.asarray(rows[np.concatenate([above, np.flatnonzero(values == cut)[:count]])[:count]])
+
+
+def as_mistakes(
+    names: RowNames, run: Run, rows: Array, show: Callable[[float], str | float], scores: Array | None
+) -> list[Mistake]:
+    return [
+        Mistake(
+            names.name(row),
+            show(run.sample.truth[row]),
+            show(run.values[row]) if run.has("predictions") else None,
+            None if scores is None else float(scores[row]),
+            names.cells(row),
+        )
+        for row in rows.tolist()
+    ]
+
+
+def changes(losses: Array, reference_losses: Array, positives: Array | None = None) -> Changes:
+    changed = [losses < reference_losses, losses > reference_losses]
+    of_positives = [] if positives is None else [rows & positives for rows in changed]
+    return Changes(*(int(np.count_nonzero(rows)) for rows in changed + of_positives))

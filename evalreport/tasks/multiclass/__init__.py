@@ -1,0 +1,5 @@
+"""One of several classes for each row."""
+
+from evalreport.tasks.multiclass.task import Multiclass
+
+TASK = Multiclass
