@@ -15,6 +15,9 @@ from evalreport.options import Options
 from evalreport.schema.conventions import USUAL_PAIRS
 from evalreport.schema.values import Values, is_whole, normalise, too_many_classes
 
+# A class this small is what a model is built to find. A larger minority may as well be the healthy ones.
+RARE_SHARE = 0.2
+
 
 @dataclass(frozen=True)
 class Classes:
@@ -23,6 +26,7 @@ class Classes:
     labels: list[str]
     given_names: Mapping[str, str]
     note: str | None = None
+    is_positive_guessed: bool = False  # nothing but a small difference in size says which of two is the positive
 
     @lazy
     def positions(self) -> dict[str, int]:
@@ -102,19 +106,19 @@ def _two_classes(labels: list[str], rows: Mapping[str, int], names: Mapping[str,
         )
         labels = list(pair) if pair and other in pair else [labels[0], normalise(other or f"not {labels[0]}")]
     classes = Classes(labels, names)
-    rarer = min(labels, key=lambda label: rows.get(label, 0))
+    rarer = min(reversed(labels), key=lambda label: rows.get(label, 0))
+    is_guessed = False
     if positive is not None:
         chosen, why = labels[classes.position_of(positive, "--positive")], "as --positive says"
     elif named := usual_pair(classes.names) if set(labels) <= names.keys() else None:
         chosen, why = labels[classes.names.index(named[1])], "the usual one of its pair"
     elif pair and set(pair) == set(labels):
         chosen, why = pair[1], "the usual one of its pair"
-    elif rows.get(rarer, 0) <= 0.4 * sum(rows.values()):
-        chosen, why = rarer, "the rarer class"
     else:
-        chosen, why = labels[1], "the last in sorted order"
+        chosen, why = rarer, "the rarer class"
+        is_guessed = rows.get(rarer, 0) > RARE_SHARE * sum(rows.values())
     note = f"The positive class is {quoted(names.get(chosen, chosen))}, {why}."
-    return Classes([label for label in labels if label != chosen] + [chosen], names, note)
+    return Classes([label for label in labels if label != chosen] + [chosen], names, note, is_guessed)
 
 
 def _refuse_other_than_classes(values: Values) -> None:

@@ -43,7 +43,8 @@ def test_none_is_a_class_and_na_a_slice_but_not_a_label():
         ({"No": 1, "Yes": 9}, "Yes"),
         ({"negative": 1, "positive": 9}, "positive"),
         ({"fraud": 4, "legit": 6}, "fraud"),
-        ({"cat": 45, "dog": 55}, "dog"),
+        ({"cat": 45, "dog": 55}, "cat"),
+        ({"cat": 50, "dog": 50}, "dog"),
         ({"0": 5}, "1"),
     ],
 )
