@@ -2,9 +2,12 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 ABSENT = "–"
+# A word or number with the separators after it. Ten characters at most, so that a name without separators can be cut.
+_PIECE = re.compile(r"(?:\d\.\d|[^\W_]){1,10}[\W_]{0,3}|[\W_]")
 
 
 def printable(text: str) -> str:
@@ -83,5 +86,35 @@ def series(items: Sequence[str], most: int = 4, joint: str = "and") -> str:
 
 
 def shortened(text: str, most: int) -> str:
-    """Cut in the middle, since long names tend to differ at their ends."""
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most - most // 2 - 1) :]}"
+    """One text, cut at its end. For names that must stay apart there is `short_names`."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def short_names(names: Iterable[str], most: int) -> dict[str, str]:
+    """Each name in `most` characters, keeping the words that fewest others share.
+
+    No two come out alike: those that would are given more room.
+    """
+    pieces = {name: _PIECE.findall(name) for name in names}
+    sharing = Counter(piece for each in pieces.values() for piece in set(each))
+    short: dict[str, str] = {}
+    pending, room = list(pieces), most
+    while pending:
+        short |= {name: name if len(name) <= room else _rarest(pieces[name], sharing, room) for name in pending}
+        uses = Counter(short.values())
+        pending, room = [name for name, text in short.items() if uses[text] > 1 and text != name], room + room // 4 + 1
+    return short
+
+
+def _rarest(pieces: Sequence[str], sharing: Counter[str], room: int) -> str:
+    """As many of the pieces as fit, with an ellipsis for each stretch that is left out."""
+    kept: set[int] = set()
+    text = "…"
+    for place in sorted(range(len(pieces)), key=lambda place: sharing[pieces[place]]):
+        kept.add(place)
+        marked = "".join(piece if at in kept else "…" for at, piece in enumerate(pieces))
+        longer = re.sub("[-_ ]*…+", "…", marked)
+        if len(longer) > room:
+            break
+        text = longer
+    return text

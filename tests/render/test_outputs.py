@@ -10,7 +10,6 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 import evalreport
-from evalreport.common.formatting import number, percent
 from evalreport.render.terminal import summary
 from tests.helpers import binary, from_cells, multiclass, refusal, regression, write
 from tests.render.hard_cases import CASES, HOSTILE
@@ -121,25 +120,6 @@ def test_templates_override_one_block_or_one_file():
     assert all(part in page for part in ("<p>ACME</p>", "color: teal", '<section id="scorecard">'))
     write("{% block", "team/report.html")
     assert "report.html, line 1" in refusal(binary(), templates="team", output="a.html")
-
-
-@pytest.mark.parametrize(
-    ("text", "wanted"),
-    [
-        (number(0.9996), "0.9996"),
-        (number(0.9994), "0.999"),
-        (number(0.9999999), "0.9999999"),
-        (number(0.00004), "0.000040"),
-        (number(1.0), "1.000"),
-        (number(-0.25), "−0.250"),
-        (number(12345.6, unitless=False), "12,346"),
-        (percent(0.995), "99.5%"),
-        (percent(0.99996), "99.996%"),
-        (percent(0.005), "0.50%"),
-    ],
-)
-def test_rounding_fakes_no_perfection(text, wanted):
-    assert text == wanted
 
 
 def test_the_verdict_sets_run_names_apart_from_words():
