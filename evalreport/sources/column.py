@@ -1,8 +1,8 @@
 """One column, read as numbers, as vectors or as categories, each at most once."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +12,12 @@ import pyarrow.compute as pc
 from evalreport.common.arrays import Array, code_type
 from evalreport.common.lazy import lazy
 from evalreport.errors import EvalReportError, quoted
-from evalreport.sources.numbers import MISSING, is_missing, looks_numeric, matches, parse_numbers, to_numpy
+from evalreport.sources import dates, printed
+from evalreport.sources.arrow_types import holds_numbers, holds_text, is_list, simplified
+from evalreport.sources.numbers import MISSING, NUMBER, is_missing, matches, parse_numbers, plain_numbers, to_numpy
 
-_HEAD = 200  # cells that say what kind of column this is
+_HEAD = 200  # enough cells to see whether a column repeats itself, and few enough to handle in Python
+_BLANK = rf"\s*{MISSING}\s*"
 
 
 @dataclass(frozen=True)
@@ -28,33 +31,29 @@ class Origin:
 
 
 class Cells:
-    """All the cells of a column. Each selection of its rows shares them, and what has been parsed."""
+    """All the cells of a column. Each selection of its rows shares them, and what has been parsed.
+
+    What kind of column it is follows from all its cells, so the order of the rows never changes that.
+    """
 
     def __init__(self, name: str, origin: Origin, load: Callable[[], Any]) -> None:
         self.name, self.origin, self._load = name, origin, load
 
     @lazy
+    def stored(self) -> pa.ChunkedArray:
+        """As the source has it, in one of the few types that `simplified` gives."""
+        return simplified(self._load(), self.refuse_column)
+
+    @lazy
+    def _unwrapped(self) -> pa.ChunkedArray:
+        return printed.without_wrappers(self.stored) if holds_text(self.stored.type) else self.stored
+
+    @lazy
     def data(self) -> pa.ChunkedArray:
-        data = self._load()
-        data = pa.chunked_array([data]) if isinstance(data, pa.Array) else data
-        if pa.types.is_dictionary(data.type):
-            if "view" in str(data.type.value_type):  # as polars writes them; Arrow cannot look values up in these
-                data = data.cast(pa.dictionary(data.type.index_type, pa.large_string()))
-            data = pa.chunked_array([chunk.dictionary_decode() for chunk in data.chunks])
-        if isinstance(data.type, pa.BaseExtensionType) and "tensor" not in data.type.extension_name:
-            data = _as_text(data)
-        if pa.types.is_struct(data.type) and data.type.get_field_index("values") >= 0:
-            if data.type.get_field_index("indices") >= 0 and pc.struct_field(data, "indices").null_count < len(data):
-                raise self.refuse_column("holds sparse vectors. Save them with Spark's vector_to_array")
-            data = pc.struct_field(data, "values")  # Spark's vectors
-        if pa.types.is_float16(data.type) or pa.types.is_decimal(data.type):
-            return data.cast(pa.float64())
-        if _holds_numbers(data.type) or pa.types.is_nested(data.type) or pa.types.is_string(data.type):
-            return data
-        try:
-            return data.cast(pa.large_string())
-        except pa.ArrowException:
-            raise self.refuse_column(f"holds {data.type}, which is neither text nor numbers") from None
+        """The plain values: numbers, text, lists or records. `tensor(2)` and `[2]` are 2, and times are text."""
+        if pa.types.is_temporal(self.stored.type):
+            return dates.as_text(self.stored)
+        return printed.without_lone_brackets(self._unwrapped)
 
     def refuse(self, row: int, problem: str) -> EvalReportError:
         value = self.data[row].as_py()
@@ -68,29 +67,79 @@ class Cells:
 
     @lazy
     def head(self) -> list[Any]:
-        """The first few cells that hold something."""
-        cells = self.data.slice(0, _HEAD).to_pylist()
-        return [cell for cell in cells if cell is not None and not (isinstance(cell, str) and is_missing(cell))]
+        """The first few cells that hold something. They depend on row order, so they must not decide a meaning."""
+        data = self.data
+        cells = data.slice(0, _HEAD).to_pylist()
+        if not all(map(_is_filled, cells)):
+            blank = to_numpy(data.is_null()) | (holds_text(data.type) and self._matches(_BLANK))
+            cells = [data[row].as_py() for row in islice(np.flatnonzero(~blank), _HEAD)]
+        return cells
+
+    @lazy
+    def _repeats(self) -> bool:
+        """Whether it is quicker to work on the distinct cells. The results are the same."""
+        first = self.data.slice(0, _HEAD)
+        return 4 * len(first.unique()) <= len(first)
+
+    def _matches(self, pattern: str) -> Array:
+        if not self._repeats:
+            return matches(self.data, pattern)
+        codes, distinct = self.encoded
+        return matches(distinct, pattern).take(codes)
+
+    def _mostly(self, pattern: str) -> bool:
+        """Whether more than half of the cells that hold something are such text."""
+        fitting = self._matches(pattern)
+        if not fitting.any():
+            return False
+        filled = ~(self._matches(_BLANK) | to_numpy(self.data.is_null()))
+        return bool(2 * np.count_nonzero(fitting & filled) > np.count_nonzero(filled))
+
+    @lazy
+    def _plain_numbers(self) -> Array | None:
+        return None if self.origin.decimal_mark == "," or self._repeats else plain_numbers(self.data)
 
     @lazy
     def is_numeric(self) -> bool:
         """Mostly so, for text: a stray word is refused when the numbers are read."""
-        if _holds_numbers(self.data.type) or pa.types.is_nested(self.data.type):
-            return _holds_numbers(self.data.type)
-        return 2 * sum(map(looks_numeric, self.head)) > len(self.head)
+        if not holds_text(self.data.type):
+            return holds_numbers(self.data.type)
+        if self._plain_numbers is not None and not np.isnan(self._plain_numbers).all():
+            return True
+        return self._mostly(NUMBER)
 
     @lazy
     def has_fractions(self) -> bool:
-        """Judged by the first cells."""
-        return self.is_numeric and any(re.search(r"[.,]\d*[1-9]", str(cell)) for cell in self.head)
+        if not self.is_numeric:
+            return False
+        if holds_text(self.data.type) and self._plain_numbers is None:
+            return bool(self._matches(r".*(?:[.,]\d*[1-9]|\d[eE]-\d).*").any())
+        if not holds_text(self.data.type) and not pa.types.is_floating(self.data.type):
+            return False
+        return any((np.floor(numbers) < numbers).any() for numbers in (self.numbers[:_HEAD], self.numbers))
 
     @lazy
     def is_vector(self) -> bool:
-        if pa.types.is_nested(self.data.type):
-            return True
-        texts = [cell.strip() for cell in self.head[:10] if isinstance(cell, str)]
-        return bool(texts) and all(text.endswith(("]", "])")) and text.count("[") == 1 and
-                                   any(map(str.isdigit, text)) for text in texts)  # fmt: skip
+        """A list or record of any kind in a typed format; in text, a list of numbers."""
+        if not holds_text(self.data.type):
+            return bool(pa.types.is_nested(self.data.type))
+        return printed.may_hold_lists(self.data) and self._mostly(printed.VECTOR)
+
+    @lazy
+    def lists(self) -> pa.ChunkedArray | None:
+        """Each cell as a list, if cells are lists, typed or printed. Unlike in `data`, a list of one stays a list."""
+        if holds_text(self._unwrapped.type):
+            return printed.as_lists(self._unwrapped)
+        return self.stored if is_list(self.stored.type) else None
+
+    @lazy
+    def dates(self) -> Array | None:
+        """Each cell's day by its own clock, or NaT. None unless the cells are typed dates, or mostly ISO text."""
+        if dates.holds_dates(self.stored.type):
+            return dates.days_of_typed(self.stored)
+        if not holds_text(self.data.type) or not self._mostly(dates.WRITTEN):
+            return None
+        return dates.days_of_text(self.data, self.refuse)
 
     @lazy
     def numbers(self) -> Array:
@@ -99,6 +148,10 @@ class Cells:
             if len(self.vectors) > 1:
                 raise self.refuse(0, "is not a number")
             return self.vectors[0, :]
+        if holds_text(self.data.type) and self._repeats:
+            return self.distinct_numbers().take(self.encoded[0])
+        if holds_text(self.data.type) and self._plain_numbers is not None:
+            return self._plain_numbers
         return self._as_numbers(self.data, self.refuse)
 
     @property
@@ -106,7 +159,7 @@ class Cells:
         return np.float32 if (self.vectors if self.is_vector else self.numbers).dtype == np.float32 else np.float64
 
     def _as_numbers(self, data: pa.ChunkedArray, refuse: Callable[[int, str], EvalReportError]) -> Array:
-        if not _holds_numbers(data.type):
+        if not holds_numbers(data.type):
             return parse_numbers(data.cast(pa.large_string()), self.origin.decimal_mark, refuse)
         return to_numpy(data if pa.types.is_floating(data.type) else data.cast(pa.float64(), safe=False))
 
@@ -114,10 +167,10 @@ class Cells:
     def vectors(self) -> Array:
         """Shaped (length of a vector, rows), with NaN where a row has none."""
         lists = self.data
-        if not pa.types.is_nested(lists.type):
+        if holds_text(lists.type):
             inside = pc.utf8_trim_whitespace(pc.replace_substring_regex(lists, r"(?s)^[^\[]*\[?|\].*$", ""))
             lists = pc.split_pattern_regex(inside, r"\s*[,;]\s*|\s+")
-        elif pa.types.is_struct(lists.type) or pa.types.is_nested(pc.list_flatten(lists).type):
+        elif not is_list(lists.type) or pa.types.is_nested(pc.list_flatten(lists).type):
             raise self.refuse(0, "is not a flat list of numbers")
         lengths = to_numpy(pc.list_value_length(lists), 0)
         width, ends = int(lengths.max()), np.cumsum(lengths)
@@ -151,14 +204,8 @@ class Cells:
         )
 
 
-def _as_text(data: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Types such as UUIDs and pandas' intervals and periods, as Python shows them."""
-    cells = zip(data.to_pandas(), to_numpy(data.is_null()), strict=True)
-    return pa.chunked_array([[None if is_null else str(cell) for cell, is_null in cells]], pa.string())
-
-
-def _holds_numbers(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind))
+def _is_filled(cell: object) -> bool:
+    return cell is not None and not (isinstance(cell, str) and is_missing(cell))
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,11 +231,15 @@ class Column:
     def vectors(self) -> Array:
         return self.select(self.cells.vectors)
 
+    def dates(self) -> Array | None:
+        """As `datetime64[D]`, with NaT where a cell is empty; or None if this is no column of dates."""
+        return None if self.cells.dates is None else self.select(self.cells.dates)
+
     def gaps(self) -> Array:
         """The rows that hold nothing. Among words, `NA` is one more word."""
         data = self.cells.data
         gaps = to_numpy(data.is_null(nan_is_null=True))
-        if not _holds_numbers(data.type):
+        if holds_text(data.type):
             gaps = gaps | matches(data, rf"\s*{MISSING if self.cells.is_numeric else ''}\s*")
         return self.select(gaps)
 

@@ -11,20 +11,24 @@ from evalreport.common.arrays import Array
 from evalreport.errors import EvalReportError
 
 MISSING = r"(?:|NA|<NA>|#N/A|(?i:nan|null))"
-_EXPONENT = r"(?:[eE][+-]?\d+)?"
-_WITH_POINT = rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:,\d{{3}})+|\d+)(?:\.\d*)?|\.\d+){_EXPONENT}"
-_WITH_COMMA = rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:\.\d{{3}})+|\d+)(?:,\d*)?|,\d+){_EXPONENT}"
-_SPECIAL = r"[+-]?(?i:nan|inf|infinity)"
-_PADDING = "[\\s\u00a0\u202f'’%]"
+_EXPONENT = r"(?:[eE][+−-]?\d+)?"
+_SPACE = "[\\s\u00a0\u2009\u202f]"
+_GAP = "[ \u00a0\u2009\u202f'’]"  # a thousands mark only before three digits: `1 2` is two numbers
+_SPACED = rf"[1-9]\d{{0,2}}(?:{_GAP}\d{{3}})+"
+_WITH_POINT = rf"[+−-]?(?:(?:[1-9]\d{{0,2}}(?:,\d{{3}})+|{_SPACED}|\d+)(?:\.\d*)?|\.\d+){_EXPONENT}"
+_WITH_COMMA = rf"[+−-]?(?:(?:[1-9]\d{{0,2}}(?:\.\d{{3}})+|{_SPACED}|\d+)(?:,\d*)?|,\d+){_EXPONENT}"
+_SPECIAL = r"[+−-]?(?i:nan|inf|infinity)"
+_PADDING = f"(?:{_SPACE}|['%])*"  # spreadsheets put an apostrophe before a number that is kept as text
+NUMBER = f"{_PADDING}(?:{_WITH_POINT}|{_WITH_COMMA}|{_SPECIAL}){_PADDING}"
 
 is_missing = re.compile(rf"\s*{MISSING}\s*").fullmatch
-_is_number = re.compile(f"{_WITH_POINT}|{_WITH_COMMA}|{_SPECIAL}", re.ASCII).fullmatch
+_is_number = re.compile(NUMBER, re.ASCII).fullmatch
 
 Refuse = Callable[[int, str], EvalReportError]
 
 
 def looks_numeric(text: str) -> bool:
-    return bool(_is_number(re.sub(_PADDING, "", text).replace("−", "-")))
+    return bool(_is_number(text))
 
 
 def decimal_mark(rows: list[list[str]], comma_is_usual: bool) -> str | None:
@@ -55,15 +59,27 @@ def matches(text: pa.ChunkedArray, pattern: str) -> Array:
     return to_numpy(pc.match_substring_regex(text, f"^(?:{pattern})$"))
 
 
+def may_hold(text: pa.ChunkedArray, characters: bytes) -> bool:
+    """False if no cell holds any of them. Searching the raw bytes is many times quicker than searching each cell."""
+    contents = (bytes(chunk.buffers()[2] or b"") for chunk in text.chunks)
+    return any(character in content for content in contents for character in characters)
+
+
+def plain_numbers(text: pa.ChunkedArray) -> Array | None:
+    """The numbers, if all are written as programs write them."""
+    try:
+        text.slice(0, 100).cast(pa.float64())  # Arrow words an error for every cell that fails, which is slow
+        return to_numpy(text.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+
+
 def parse_numbers(text: pa.ChunkedArray, mark: str | None, refuse: Refuse) -> Array:
     """`mark` is the decimal mark that the rest of the table uses, if that is known."""
-    if mark != ",":
-        try:
-            return to_numpy(text.cast(pa.float64()))
-        except pa.ArrowInvalid:
-            pass
+    if mark != "," and (plain := plain_numbers(text)) is not None:
+        return plain
     percent = to_numpy(pc.match_substring(text, "%"))
-    text = pc.replace_substring(pc.replace_substring_regex(text, _PADDING, ""), "−", "-")
+    text = pc.replace_substring(pc.replace_substring_regex(text, f"^{_PADDING}|{_PADDING}$", ""), "−", "-")
     text = pc.replace_substring_regex(text, f"^{MISSING}$", "nan")
     absent = to_numpy(text.is_null())
     with_point, with_comma = (matches(text, f"{form}|{_SPECIAL}") | absent for form in (_WITH_POINT, _WITH_COMMA))
@@ -82,6 +98,6 @@ def parse_numbers(text: pa.ChunkedArray, mark: str | None, refuse: Refuse) -> Ar
         odd = with_point if with_point.sum() >= with_comma.sum() else with_comma
         raise refuse(int(odd.argmin()), "has another decimal mark than the rest. Use one throughout")
 
-    text = pc.replace_substring(text, "." if mark == "," else ",", "")
+    text = pc.replace_substring_regex(text, f"{_GAP}|[{'.' if mark == ',' else ','}]", "")
     numbers = to_numpy(pc.replace_substring(text, ",", ".").cast(pa.float64()))
     return np.where(percent, numbers / 100, numbers)

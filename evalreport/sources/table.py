@@ -25,13 +25,21 @@ class Table:
     preview: Callable[[], dict[str, list[Any]]] = dict
     # Says that these columns will be needed, since reading them together can be much cheaper.
     prefetch: Callable[[Collection[str]], None] = lambda _: None
+    # Columns with no name, as pandas writes its index. They are not in `columns` or `names`, but `table[name]` and
+    # `name in table` know them as pandas does: `Unnamed: 0` is the first column.
+    unnamed: Sequence[Column] = ()
+    partition_keys: tuple[str, ...] = ()  # the columns by which a folder's files are divided
 
     @classmethod
     def of(cls, origin: Origin, names: Sequence[str], load: Callable[[int], Any], length: int, **rest: Any) -> Self:
         if not length:
             raise empty(origin.name, "holds no rows")
-        columns = [Column(Cells(name.strip(), origin, partial(load, index))) for index, name in enumerate(names)]
-        return cls(origin, [column for column in columns if column.name], length, **rest)
+        named: list[Column] = []
+        unnamed: list[Column] = []
+        for index, name in enumerate(map(str.strip, names)):
+            cells = Cells(name or f"Unnamed: {index}", origin, partial(load, index))
+            (named if name else unnamed).append(Column(cells))
+        return cls(origin, named, length, unnamed=unnamed, **rest)
 
     @lazy
     def names(self) -> list[str]:
@@ -42,7 +50,10 @@ class Table:
         by_name: dict[str, list[Column]] = {}
         for column in self.columns:
             by_name.setdefault(column.name, []).append(column)
-        return by_name
+        return {column.name: [column] for column in self.unnamed} | by_name
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._by_name
 
     def __getitem__(self, name: str) -> Column:
         first, *others = self._by_name[name]
@@ -52,10 +63,12 @@ class Table:
 
     def take(self, rows: Array) -> Self:
         # Columns share their selection, so a wide table does not hold one copy for each.
-        selections = {id(column.rows): column for column in self.columns}
+        selections = {id(column.rows): column for column in (*self.columns, *self.unnamed)}
         taken = {key: column.take(rows).rows for key, column in selections.items()}
-        columns = [Column(column.cells, taken[id(column.rows)]) for column in self.columns]
-        return replace(self, columns=columns, length=len(rows))
+        columns, unnamed = (
+            [Column(column.cells, taken[id(column.rows)]) for column in each] for each in (self.columns, self.unnamed)
+        )
+        return replace(self, columns=columns, unnamed=unnamed, length=len(rows))
 
 
 @dataclass(frozen=True, eq=False)
