@@ -12,12 +12,12 @@ from evalreport.experiment.cohorts import weights_in
 from evalreport.options import Options, flag_of
 from evalreport.schema.class_columns import ClassMatcher
 from evalreport.schema.classes import Classes, aliases_of, find_classes
-from evalreport.schema.entries import Entry
 from evalreport.schema.labels_file import training_truth
 from evalreport.schema.roles import spelled
-from evalreport.schema.task import holds_classes, with_scores_found
+from evalreport.schema.run_table import RunTable, entries_of
+from evalreport.schema.task import holds_classes, refuse_stray_rows, with_scores_found
 from evalreport.schema.values import Values
-from evalreport.sources.table import Table
+from evalreport.sources.table import Loaded, Table
 from evalreport.stats.estimate import estimate
 from evalreport.stats.rows import Prediction, Sample
 from evalreport.stats.run import Run
@@ -43,8 +43,16 @@ class Readings:
     roles: str  # for the "Read as" line, as in "truth `label`, score `p1`, positive class 1"
 
 
+def run_tables(loaded: Loaded, labels: Table | None, options: Options) -> list[RunTable]:
+    """The runs that a table holds."""
+    runs = entries_of(loaded, labels, options, aliases_of(options))
+    for run in runs:
+        refuse_stray_rows(run, options.task)
+    return runs
+
+
 def read_tables(
-    entries: list[Entry], leading: int, thresholds: Sequence[float | None], train: Table | None, options: Options
+    entries: list[RunTable], leading: int, thresholds: Sequence[float | None], train: Table | None, options: Options
 ) -> Readings:
     """The `leading` table, the reference's test rows, decides which class is the rarer."""
     entries = [with_scores_found(entry, options.task) for entry in entries]
@@ -98,7 +106,7 @@ def _refuse_backwards(reading: Reading, run: Run, task: Task, classes: Classes) 
         )
 
 
-def _classes(entries: list[Entry], options: Options) -> Classes:
+def _classes(entries: list[RunTable], options: Options) -> Classes:
     scored = {label for entry in entries for label in entry.class_scores}
     for entry in entries:
         if entry.vector and (width := len(entry.vector.cells.vectors)) > 1:
@@ -113,7 +121,7 @@ def _truth(values: Values, classes: Classes | None) -> Array:
     return values.numbers if classes is None else values.codes(classes.positions)
 
 
-def _measurements(entry: Entry) -> Array:
+def _measurements(entry: RunTable) -> Array:
     if entry.predicted is None:
         raise entry.score_columns[0].cells.refuse_column("is named like a score. If it is the prediction, use --pred")
     return entry.predicted.numbers
@@ -137,7 +145,7 @@ def _training_sample(train: Table, classes: Classes | None, options: Options) ->
     return sample if values.missing is None else sample.take(np.flatnonzero(~values.missing))
 
 
-def _roles_note(entry: Entry) -> str:
+def _roles_note(entry: RunTable) -> str:
     roles = [f"Truth: {quoted(entry.truth.column.name)}."]
     if entry.predicted:
         roles.append(f"Prediction: {quoted(entry.predicted.column.name)}.")

@@ -1,5 +1,6 @@
 """Which column is the truth, the prediction and the score: by option, or else by its usual name."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
@@ -13,9 +14,13 @@ from evalreport.sources.table import Table
 
 def named_columns(options: Options) -> list[str]:
     """Every column that an option names."""
-    single = (options.truth, options.confidence, options.id, options.weight, options.group, options.fold)
-    many = (*options.pred, *options.score, *options.slice, *options.show)
-    return [name for name in (*single, options.run_column, *many) if name is not None]
+    roles = (options.truth, *options.pred, *options.score, options.confidence, options.id, options.weight)
+    of_rows = (options.fold, options.run_column, options.split, options.seed, options.query)
+    grades = (re.sub(r":(lower|higher)$", "", grade) for grade in options.grade)
+    group = None if options.group == "none" else options.group
+    slices = (name for name in options.slice if name != "auto")
+    named = (*roles, *of_rows, *grades, group, options.cost_fp, options.cost_fn, *slices, *options.show)
+    return [name for name in named if isinstance(name, str)]
 
 
 def known_names(options: Options) -> frozenset[str]:
