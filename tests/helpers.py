@@ -43,7 +43,7 @@ def from_cells(tp, fn, fp, tn, positive=1, negative=0):
 
 def metrics_of(task):
     """With the stakes that the oracle assumes."""
-    classes = [] if task == "regression" else [Classes(["0", "1"], {})]
+    classes = [] if task == "regression" else [Classes(list("01" if task == "binary" else "0123456"), {})]
     return {metric.key: metric for metric in task_named(task)(Options(beta=2, cost_fn=5), *classes).metrics()}
 
 

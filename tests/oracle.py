@@ -34,6 +34,7 @@ def _binary(truth, predicted, scores, w, beta=2, cost_fp=1, cost_fn=5):
         "specificity": specificity,
         "fpr": 1 - specificity,
         "npv": m.precision_score(truth, predicted, pos_label=0, **options),
+        "selection_rate": np.average(predicted == 1, weights=w),
         "f1": m.f1_score(truth, predicted, **options),
         "fbeta": m.fbeta_score(truth, predicted, beta=beta, **options),
         "cost": (fp * cost_fp + fn * cost_fn) / w.sum(),
@@ -62,7 +63,9 @@ def _multiclass(truth, predicted, scores, w):
     for k in (2, 5):
         top = m.top_k_accuracy_score(truth, scores, k=k, labels=every, sample_weight=w)
         found[f"top_{k}_accuracy"] = top if k < len(every) else None
+    quadratic = m.cohen_kappa_score(truth, predicted, labels=every, weights="quadratic", sample_weight=w)
     return found | {
+        "kappa_quadratic": quadratic,
         "roc_auc_macro": np.mean(aucs),
         "roc_auc_weighted": np.average(aucs, weights=[w[truth == label].sum() for label in present]),
         "average_precision_macro": np.mean(precisions),

@@ -41,7 +41,11 @@ class Definition(Record, frozen=True):
 
 
 class Comparison(Record, frozen=True):
-    """`difference` is run minus reference. `p_value` is adjusted by Holm's method; the interval is not."""
+    """`difference` is run minus reference. `p_value` is adjusted by Holm's method; the interval is not.
+
+    `least_gain` is the lower confidence bound of the gain, on the scale where more is better. `least_gain_guarded` also
+    allows for cases too rare to show in these rows; non-inferiority rules use it.
+    """
 
     run: str
     reference: str
@@ -51,6 +55,8 @@ class Comparison(Record, frozen=True):
     high: float | None
     p_value: float | None
     verdict: Verdict
+    least_gain: float | None = None
+    least_gain_guarded: float | None = None
 
 
 class Part(Record, frozen=True):

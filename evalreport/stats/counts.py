@@ -11,6 +11,8 @@ from evalreport.common.lazy import lazy
 from evalreport.stats.jackknife import Kinds, Summary, chunks
 from evalreport.stats.rows import Sample
 
+NO_ANSWER = -1  # the label of a row on which the model abstained: a miss, and nobody's false alarm
+
 
 @dataclass(frozen=True, eq=False)
 class Totals:
@@ -96,7 +98,16 @@ class Counts:
 
     @property
     def fp(self) -> Array:
-        return self.classes.misses[0, ...]
+        return self.classes.false_alarms[1, ...]
+
+    @property
+    def negatives(self) -> Array:
+        return self.classes.actual[0, ...]
+
+    @lazy
+    def unanswered(self) -> Array:
+        weight = self.total(lambda each: each.misses) - self.total(lambda each: each.false_alarms)
+        return np.where(weight > 1e-12 * self.rows, weight, 0.0)  # sums of weights round
 
     def each_against_rest(self) -> Self:
         """A batch of two-class counts, one for each class."""
@@ -106,41 +117,59 @@ class Counts:
     def plus(self, truth: Array, predicted: Array, weight: Array | float) -> "Counts":
         """A batch, each member with `weight` added to one cell."""
         hit = truth == predicted
-        right, wrong = weight * hit, weight * ~hit
-        if len(self.classes.hits) == 2:
-            positive, negative = truth == 1, truth == 0
-            tp, fn = self.tp + right * positive, self.fn + wrong * positive
-            return self.of_cells(tp, self.fp + wrong * negative, fn, self.tn + right * negative)
+        wrong = weight * ~hit
+        return self._changed(truth, predicted, weight * hit, wrong)
+
+    def with_hits_moved(self, truth: Array, predicted: Array, weight: Array) -> "Counts":
+        """A batch, each member with `weight` of one class's hits predicted as another class."""
+        return self._changed(truth, predicted, -weight, weight)
+
+    def _changed(self, truth: Array, predicted: Array, right: Array, wrong: Array) -> "Counts":
+        each = self.classes
+        if len(each.hits) <= 2:  # a change touches two classes, so leaving out the others would save nothing
+            labels = np.arange(len(each.hits))[:, None]
+            is_truth = truth == labels
+            hits, misses = each.hits[:, None] + right * is_truth, each.misses[:, None] + wrong * is_truth
+            return Counts(Totals(hits, misses, each.false_alarms[:, None] + wrong * (predicted == labels)))
         touched = np.stack([truth, predicted])
-        before = Totals(self.classes.hits[touched], self.classes.misses[touched], self.classes.false_alarms[touched])
+        before = Totals(each.hits[touched], each.misses[touched], each.false_alarms[touched])
         after = Totals(before.hits.copy(), before.misses.copy(), before.false_alarms.copy())
         after.hits[0] += right
         after.misses[0] += wrong
         after.false_alarms[1] += wrong
-        return Counts(after, (self.classes, before))
+        return Counts(after, (each, before))
 
 
 class ConfusionCells(Summary[Counts]):
-    """The occupied cells of a confusion matrix: `truth`, `predicted` and `weight` hold one entry for each."""
+    """The occupied cells of a confusion matrix: `truth`, `predicted` and `weight` hold one entry for each.
+
+    `predicted` is `NO_ANSWER` for the rows on which the model abstained.
+    """
 
     def __init__(self, sample: Sample, labels: Array) -> None:
         self.sample, self.labels = sample, labels
         size = sample.class_count
-        cell_of_row = sample.truth.astype(code_type(size * size)) * size + labels
-        if size == 2:
-            cells, self.cells = np.arange(4), Kinds(np.bincount(cell_of_row, minlength=4), cell_of_row)
-        else:
-            cells, self.cells = _occupied(cell_of_row, size * size)
-        self.truth, self.predicted = np.divmod(cells, size)
+        columns = size + 1  # the first is for no answer
+        cell_of_row = sample.truth.astype(code_type(size * columns)) * columns + labels
+        cell_of_row -= NO_ANSWER
+        cells, self.cells = _occupied(cell_of_row, size * columns)
+        self.truth, column = np.divmod(cells, columns)
+        self.predicted = column + NO_ANSWER
         unweighted = sample.weights is None
         self.weight = self.cells.sizes.astype(float) if unweighted else sample.tally(self.cells.of_row, len(cells))
         hit = self.truth == self.predicted
         hits = np.bincount(self.truth, self.weight * hit, size)
         misses = np.bincount(self.truth, self.weight * ~hit, size)
-        self.counts = Counts(Totals(hits, misses, np.bincount(self.predicted, self.weight * ~hit, size)))
+        self.counts = Counts(Totals(hits, misses, np.bincount(column, self.weight * ~hit, columns)[1:]))
 
     def whole(self) -> Counts:
         return self.counts
+
+    def matrix(self) -> Array:
+        """Truth by prediction. A row with no answer has label 0."""
+        matrix = np.zeros((self.sample.class_count,) * 2)
+        np.add.at(matrix, (self.truth, self.predicted.clip(0)), self.weight)
+        return matrix
 
     def kinds(self) -> Kinds | None:
         return self.cells if self.sample.weights is None else None
@@ -158,15 +187,12 @@ class ConfusionCells(Summary[Counts]):
         return self.counts.plus(self.truth, self.predicted, -1.0)
 
     def with_misses(self, shares: Array) -> Counts:
+        """A class loses them to the largest class, and that one to the smallest, whose precision suffers most."""
         each = self.counts.classes
-        lost = each.hits * shares
-        if len(lost) == 2:
-            to_fn, to_fp = lost * [0, 1], lost * [1, 0]
-            c = self.counts
-            return c.of_cells(c.tp - to_fn, c.fp + to_fp, c.fn + to_fn, c.tn - to_fp)
-        before = Totals(each.hits[None], each.misses[None], each.false_alarms[None])
-        after = Totals(before.hits - lost, before.misses + lost, before.false_alarms)
-        return Counts(after, (each, before))
+        by_size = np.lexsort([-each.actual, ~each.present])
+        largest, smallest = by_size[0], by_size[max(int(each.present.sum()) - 1, 1)]
+        labels = np.arange(len(by_size))
+        return self.counts.with_hits_moved(labels, np.where(labels == largest, smallest, largest), each.hits * shares)
 
     def without_group_parts(self) -> Counts | None:
         return None if self.sample.groups is None else self._without_group_parts
@@ -186,14 +212,6 @@ class ConfusionCells(Summary[Counts]):
             before.false_alarms - np.bincount(as_prediction, sample.weighted(~hit), len(parts)),
         )
         return Counts(after, (each, before))
-
-    def with_extra_row(self) -> Counts | None:
-        return self._with_extra_row if self.sample.class_count == 2 else None
-
-    @lazy
-    def _with_extra_row(self) -> Counts:
-        typical = _share(self.sample.class_weights, self.sample.class_support)
-        return self.counts.plus(self.truth, self.predicted, typical[self.truth])
 
 
 def _occupied(cell_of_row: Array, cell_count: int) -> tuple[Array, Kinds]:

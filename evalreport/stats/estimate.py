@@ -2,29 +2,43 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from evalreport.common.arrays import Array
+from evalreport.stats.counts import Counts
+from evalreport.stats.intervals import Ends, Evidence, Proportion
 from evalreport.stats.jackknife import Influence, Summary, Uncertainty, View
 from evalreport.stats.metric import AnyMetric, Metric, Unsmooth
-from evalreport.stats.quantiles import Quantiles
 from evalreport.stats.run import LACKING, Run
-from evalreport.stats.student import normal_quantile, t_quantile
 
 FEWEST = 2 - 1e-9  # rows that an interval needs; sums of weights round
 ROUGH_BELOW = 25 - 1e-9
+TOO_FEW = "no interval: it rests on fewer than two rows"
+
+
+class SeedNoise(NamedTuple):
+    """How a model's value varies when it is trained again."""
+
+    repeats: int
+    variance: float  # between the seeds' values
+    beyond_rows: float  # the part of it that more test rows would not remove
+
+    def of_mean(self) -> Uncertainty:
+        return Uncertainty(self.variance / self.repeats, self.repeats - 1)
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
     value: float | None
     reason: str | None = None  # why the value or its interval is missing
-    interval: tuple[float, float] | None = None
+    interval: Ends | None = None
     support: float = math.inf
     influence: Influence | None = None
     is_dummy: bool = False
-    extra_row: Array | None = None  # what one more row in each of the four confusion cells would add
+    unseen_loss: float = 0.0  # what cases too rare to show in these rows could cost
+    seeds: SeedNoise | None = None
 
     @property
     def is_rough(self) -> bool:
@@ -43,42 +57,57 @@ def estimate(metric: Metric[View], run: Run, level: float | None) -> Estimate:
     """With no level, only the value."""
     if not run.has(metric.family.needs):
         return Estimate(None, LACKING[metric.family.needs])
-    summary = metric.family.summarise(run)
+    sample, summary, method = run.sample, metric.family.summarise(run), metric.interval
     if level is None or isinstance(summary, Unsmooth):
         plain = point(metric, metric.formula(summary.whole()))
         return plain if level is None or plain.reason else replace(plain, reason="no interval: it is not smooth")
 
-    # These come first, since some summaries get the whole from the same pass.
+    # These come first only to save time: some summaries get the whole from the same pass.
     left_out = np.concatenate([metric.formula(view) for view in summary.left_out()])
     plain = point(metric, metric.formula(summary.whole()))
     value, support = plain.value, metric.support(run)
     if value is None:
         return plain
     if support < FEWEST:
-        return Estimate(value, "no interval: it rests on fewer than two rows", support=support)
-    influence = summary.influence(np.subtract(value, left_out, out=left_out), run.sample, metric.by_class)
-    if metric.biased and (parts := summary.without_group_parts()) is not None:
+        return Estimate(value, TOO_FEW, support=support)
+    influence = summary.influence(np.subtract(value, left_out, out=left_out), sample, method.by_class)
+    if method.corrects_bias and (parts := summary.without_group_parts()) is not None:
         # An average is a sum over classes, so a group's effect is the sum of its parts' effects.
-        influence = replace(influence, bias=float((metric.formula(parts) - value).sum()) * (1 - 1 / run.sample.units))
+        influence = replace(influence, bias=float((metric.formula(parts) - value).sum()) * (1 - 1 / sample.units))
     spread = influence.spread()
     if not math.isfinite(spread.variance):
         return Estimate(value, "no interval: one row decides it", support=support)
 
-    extra_row = summary.with_extra_row()
-    interval = _interval(metric, summary, run, value, influence, spread, level)
-    return Estimate(
-        value,
-        None if interval else "no interval: the rows do not vary",
-        interval,
-        support,
-        influence,
-        extra_row=None if extra_row is None else np.nan_to_num(metric.formula(extra_row) - value),
+    unseen_loss = _unseen_loss(metric, summary, run, value, level)
+    evidence = Evidence(
+        value, metric.bounds, metric.direction, spread, influence.bias, support, unseen_loss, summary, sample.is_plain
     )
+    ends = method.ends(evidence, level)
+    if ends is None:
+        return Estimate(value, "no interval: the rows do not vary", None, support, influence, unseen_loss=unseen_loss)
+    return Estimate(value, None, holding(value, ends, metric.bounds), support, influence, unseen_loss=unseen_loss)
 
 
-def is_flat(spread: Uncertainty, scale: float) -> bool:
-    """No row moves the metric, beyond rounding."""
-    return math.sqrt(spread.variance) <= 1e-10 * abs(scale)
+def of_counts(metric: AnyMetric, batch: Counts, level: float) -> list[Estimate]:
+    """A proportion for each member of a batch of counts of plain rows, with no pass over the rows."""
+    method = metric.interval
+    assert isinstance(method, Proportion)
+
+    def one(raw: float, successes: float, trials: float) -> Estimate:
+        plain = point(metric, raw)
+        if plain.value is None:
+            return plain
+        if trials < FEWEST:
+            return Estimate(plain.value, TOO_FEW, support=trials)
+        ends = method.of_counts(successes, trials, level)
+        return Estimate(plain.value, None, holding(plain.value, ends, metric.bounds), trials)
+
+    return list(map(one, metric.formula(batch).tolist(), *(counts.tolist() for counts in method.share(batch))))
+
+
+def holding(value: float, ends: Ends, bounds: Ends) -> Ends:
+    """An interval stretched to hold its value, and cut to the metric's range."""
+    return max(min(ends[0], value), bounds[0]), min(max(ends[1], value), bounds[1])
 
 
 def unseen_share(support: Array | float, level: float) -> Array:
@@ -86,70 +115,14 @@ def unseen_share(support: Array | float, level: float) -> Array:
     return np.asarray(1 - (1 - level) ** (1 / np.maximum(support, 1)))
 
 
-def wilson(share: float, trials: float, level: float) -> tuple[float, float]:
-    pull = normal_quantile(level) ** 2 / trials
-    centre, reach = share + pull / 2, math.sqrt(pull * (share * (1 - share) + pull / 4))
-    return max(min((centre - reach) / (1 + pull), share), 0.0), min(max((centre + reach) / (1 + pull), share), 1.0)
-
-
-def agresti_coull(successes: float, trials: float, level: float) -> tuple[float, float]:
-    """Wilson's interval, a little wider near 0 and 1, where that one covers too seldom."""
-    pull = normal_quantile(level) ** 2
-    centre = (successes + pull / 2) / (trials + pull)
-    reach = math.sqrt(pull * centre * (1 - centre) / (trials + pull))
-    edge = (1 - level) / 2 / trials  # one success seen rules out a share below this, and one failure likewise
-    return max(centre - reach, edge if successes else 0.0), min(centre + reach, 1 - edge if successes < trials else 1.0)
-
-
-def _interval(
-    metric: Metric[View], summary: Summary[View], run: Run, value: float, influence: Influence, spread: Uncertainty,
-    level: float,
-) -> tuple[float, float] | None:  # fmt: skip
-    lowest, highest = metric.bounds
-    if isinstance(summary, Quantiles):
-        low, high = summary.interval(level)
-    elif metric.share and run.sample.is_plain:
-        successes, trials = map(float, metric.share(summary.whole()))
-        low, high = map(metric.from_share, agresti_coull(successes, trials, level))
-    elif is_flat(spread, 1 if metric.is_bounded else value) or value in metric.bounds:
-        if not metric.is_bounded:
-            return None
-        ends = wilson((value - lowest) / (highest - lowest), metric.support(run), level)
-        low, high = (lowest + end * (highest - lowest) for end in ends)
-    else:
-        low, high = _jackknife_interval(metric, value, influence.bias, spread, level)
-    if metric.by_class:
-        shares = unseen_share(run.sample.class_support, level)
-        low = min(low, float(np.nanmin(metric.formula(summary.with_misses(shares)))))
-    return max(min(low, value), lowest), min(max(high, value), highest)
-
-
-def _jackknife_interval(
-    metric: AnyMetric, value: float, bias: float, spread: Uncertainty, level: float
-) -> tuple[float, float]:
-    (lowest, highest), corrected = metric.bounds, value - bias
-    centre = corrected if metric.biased and lowest < corrected < highest else value
-    reach = t_quantile(level, spread.freedom) * math.sqrt(spread.variance)
-    low, high = _around(centre, reach, metric.bounds)
-    if metric.optimistic and corrected < value:
-        low = _around(corrected, reach, metric.bounds)[0] if corrected > lowest else lowest
-    if metric.heavy_tailed:
-        # Cornish and Fisher's correction for skewness, which is at most √(2/freedom), on the side of large errors.
-        wider = _around(centre, reach * (1 + 1 / math.sqrt(spread.freedom)), metric.bounds)
-        low, high = (wider[0], high) if metric.direction == "higher" else (low, wider[1])
-    return low, high
-
-
-def _around(centre: float, reach: float, bounds: tuple[float, float]) -> tuple[float, float]:
-    """Symmetric on a scale that has no edges: the logit between two bounds, the logarithm beside one."""
-    lowest, highest = bounds
-    below, above = centre - lowest, highest - centre
-    if math.isinf(below) and math.isinf(above):
-        return centre - reach, centre + reach
-    factor = math.exp(min(reach * (1 / below + 1 / above), 30))
-    if math.isinf(above):
-        return lowest + below / factor, lowest + below * factor
-    if math.isinf(below):
-        return highest - above * factor, highest - above / factor
-    span = highest - lowest
-    return lowest + span * below / (below + above * factor), lowest + span * below / (below + above / factor)
+def _unseen_loss(metric: Metric[View], summary: Summary[View], run: Run, value: float, level: float) -> float:
+    """The most that failing on the unseen share of any one class would cost, or else on that of all rows."""
+    if run.sample.class_count:
+        worsened = summary.with_misses(unseen_share(run.sample.class_support, level))
+        if worsened is not None:
+            losses = metric.merit(value) - metric.merit(metric.formula(worsened))
+            return float(losses.max(initial=0, where=np.isfinite(losses)))
+    best, worst = metric.bounds[::-1] if metric.direction == "higher" else metric.bounds
+    # With no worst value to fall to, such a row is taken to add one more typical error.
+    at_stake = next((abs(value - end) for end in (worst, best) if math.isfinite(end)), 0.0)
+    return float(unseen_share(metric.support(run), level)) * at_stake

@@ -1,7 +1,7 @@
 """The closed-form jackknife: from each row's effect on a metric to a variance, alone or for a pair of runs."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, Self, TypeVar
 
@@ -51,12 +51,8 @@ class Summary(Generic[View]):
     def kinds(self) -> Kinds | None:
         return None
 
-    def with_misses(self, shares: Array) -> View:
-        """With each class in turn losing that share of its hits."""
-        raise NotImplementedError
-
-    def with_extra_row(self) -> View | None:
-        """With one more row in each cell of a two-class confusion matrix."""
+    def with_misses(self, shares: Array) -> View | None:
+        """With each class in turn losing that share of its hits, if the summary knows of classes."""
         return None
 
     def without_group_parts(self) -> View | None:
@@ -73,7 +69,7 @@ class Summary(Generic[View]):
         bias = -mean * (len(sample) - 1)
         if sample.groups is None:
             return Influence(effects, kinds, bias)
-        leverage = sample.group_leverage_by_class if by_class or sample.class_count == 2 else sample.group_leverage
+        leverage = sample.group_leverage_by_class if by_class else sample.group_leverage
         of_groups = np.bincount(sample.groups, (effects[kinds.of_row] if kinds else effects) * leverage)
         # Roughly: bias comes from how much the classes' sizes vary, and rows in groups vary that much more.
         return Influence(of_groups, None, bias * sample.group_size, sample.support)
@@ -82,6 +78,17 @@ class Summary(Generic[View]):
 class Uncertainty(NamedTuple):
     variance: float
     freedom: float  # few, when few rows carry the variance
+
+    def plus(self, other: "Uncertainty") -> "Uncertainty":
+        """Of the sum of two independent parts, with Satterthwaite's degrees of freedom."""
+        total = self.variance + other.variance
+        if not total:
+            return self
+        return Uncertainty(total, 1 / sum((part.variance / total) ** 2 / part.freedom for part in (self, other)))
+
+    def is_flat(self, scale: float) -> bool:
+        """No row moves the metric, beyond rounding."""
+        return math.sqrt(self.variance) <= 1e-10 * abs(scale)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +99,14 @@ class Influence:
     kinds: Kinds | None = None
     bias: float = 0.0
     support: float = math.inf  # groups of unequal size are worth fewer than their number
+
+    @classmethod
+    def mean(cls, parts: Sequence[Self]) -> Self:
+        """On the mean of several metrics of the same units."""
+        effects = np.zeros(len(parts[0]))
+        for part in parts:
+            effects += part._at(slice(None))
+        return cls(effects / len(parts), None, sum(part.bias for part in parts) / len(parts), parts[0].support)
 
     def __len__(self) -> int:
         return len(self.kinds.of_row if self.kinds else self.effects)

@@ -7,6 +7,7 @@ from typing import Any, Generic
 
 from evalreport.common.arrays import Array
 from evalreport.common.direction import Direction, Numbers, merit
+from evalreport.stats.intervals import Jackknife
 from evalreport.stats.jackknife import Summary, View
 from evalreport.stats.run import Need, Run
 
@@ -18,6 +19,7 @@ class Family(Generic[View]):
     needs: Need
     summarise: Callable[[Run], Summary[View]]
     tells_rows_apart: bool = False  # it may treat two rows of one truth and prediction differently
+    calls_user_code: bool = False
 
 
 class Unsmooth(Summary[Run]):
@@ -30,9 +32,19 @@ class Unsmooth(Summary[Run]):
         return self.run
 
 
+def all_rows(run: Run) -> float:
+    return run.sample.support
+
+
 def deciding_rows(run: Run) -> float:
-    """Of two classes the rarer one decides how much is known; otherwise all rows do."""
-    return float(run.sample.class_support.min()) if run.sample.class_count == 2 else run.sample.support
+    """Where rows have classes, those outside the largest one decide how much is known."""
+    if not run.sample.class_count:
+        return run.sample.support
+    support = run.sample.class_support
+    return min(float(support.sum() - support.max()), run.sample.support)
+
+
+JACKKNIFE = Jackknife()
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,19 +61,8 @@ class Metric(Generic[View]):
     main: bool = False  # shown before the others
     shown_with: tuple[str, ...] = ()  # options without which it only repeats another metric
     support: Callable[[Run], float] = deciding_rows  # how many independent rows the value rests on
-    # It weighs each row within its class. A small class often holds no hard case; the low end allows for that.
-    by_class: bool = False
-    # An average over many small classes is biased; the interval is centred on the corrected value.
-    biased: bool = False
-    # For weak models and few positives it reads too high; the low end is that of the corrected value.
-    optimistic: bool = False
-    # Large errors dominate this mean, and a sample usually holds too few of them.
-    heavy_tailed: bool = False
-    # One model may rank a few positives last, and a small sample shows none of them; differences allow for that.
-    hides_blind_spots: bool = False
-    # If the metric is a function of a share of rows: that share's successes and trials, and the function.
-    share: Callable[[View], tuple[Array, Array]] | None = None
-    from_share: Callable[[float], float] = float
+    interval: Jackknife = JACKKNIFE  # one of the methods in intervals.py
+    is_descriptive: bool = False  # neither way is better, so a difference gets no verdict
 
     @property
     def is_bounded(self) -> bool:

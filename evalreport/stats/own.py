@@ -19,7 +19,9 @@ BLOCKS = 20
 def declare(own: OwnMetric, arguments: Callable[[Run], tuple[Array, Array]]) -> AnyMetric:
     """`arguments` gives a run's truth and prediction in the form that the function knows."""
     meaning = (own.function.__doc__ or "").strip().partition("\n")[0] or "An own metric."
-    family = Family(own.uses, lambda run: Blocks(own, run.sample, *arguments(run)), tells_rows_apart=True)
+    family = Family(
+        own.uses, lambda run: Blocks(own, run.sample, *arguments(run)), tells_rows_apart=True, calls_user_code=True
+    )
     return Metric(own.name, own.name, meaning, family, lambda values: values, direction=own.direction,
                   bounds=(-math.inf, math.inf), undefined="the function gave no number", main=True)  # fmt: skip
 

@@ -1,89 +1,125 @@
-"""The difference between two runs on the same rows, and whether it is more than noise."""
+"""The difference between two runs, and whether it is more than noise."""
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from evalreport.stats.estimate import Estimate, is_flat, unseen_share
+from evalreport.stats.estimate import Estimate, holding, unseen_share
+from evalreport.stats.intervals import Ends
 from evalreport.stats.jackknife import Uncertainty
 from evalreport.stats.metric import AnyMetric
-from evalreport.stats.student import t_p_value, t_quantile
+from evalreport.stats.seeds import training_noise
+from evalreport.stats.student import normal_quantile, t_p_value, t_quantile
 
-_OTHER_PREDICTION = [1, 0, 3, 2]  # for the cells TN, FP, FN and TP
-BLIND_SPOT = 0.05  # a share of the positives
+# A report prints three decimals of a share, and about four digits of anything else.
+HALF_LAST_DECIMAL, HALF_LAST_DIGIT = 0.0005, 0.0001
+NEAR_AN_END = 0.01  # 0.9990 against 0.9994 is no tie: it is more than this share of what is left to gain
 
 
 class Difference(NamedTuple):
+    """Run minus other. The least gains are lower bounds on the scale where more is better."""
+
     value: float | None
     low: float | None = None
     high: float | None = None
     p_value: float | None = None
+    least_gain: float | None = None
+    least_gain_guarded: float | None = None
+
+
+class _Tested(NamedTuple):
+    """The sum or the difference of two values, tested against zero."""
+
+    ends: Ends
+    p_value: float
+    guard_stretch: float = 1.0  # how much of its reach the guarded bound takes, beside the unseen loss
 
 
 def difference(metric: AnyMetric, run: Estimate, other: Estimate, level: float) -> Difference:
-    """Run minus other. A random dummy has no rows, so its value counts as known."""
+    """On the same rows. A random dummy has no rows, so its value counts as known."""
     if run.value is None or other.value is None:
         return Difference(None)
-    gap = run.value - other.value
     if run.influence is None or (other.influence is None and not other.is_dummy):
-        return Difference(gap)
-    support = min(run.support, other.support)
-    low, high, p_value = _tested(metric, run, other, support, level)
+        return Difference(run.value - other.value)
+    total = _paired(metric, run, other, +1, level) if metric.direction == "zero" else None
+    return _concluded(metric, run, other, _paired(metric, run, other, -1, level), total, level)
+
+
+def unpaired_difference(metric: AnyMetric, run: Estimate, other: Estimate, level: float) -> Difference:
+    """On different, independent rows. It needs only the two intervals."""
+    if run.value is None or other.value is None:
+        return Difference(None)
+    if run.interval is None or other.interval is None:
+        return Difference(run.value - other.value)
+    total = _unpaired(run, other, +1, level) if metric.direction == "zero" else None
+    return _concluded(metric, run, other, _unpaired(run, other, -1, level), total, level)
+
+
+def _paired(metric: AnyMetric, run: Estimate, other: Estimate, sign: int, level: float) -> _Tested:
+    assert run.influence is not None and run.value is not None and other.value is not None
+    seen, support = run.value + sign * other.value, min(run.support, other.support)
+    if other.is_dummy and run.interval and run.influence.spread().is_flat(run.value):
+        return _unpaired(run, other, sign, level)  # as when it finds no positive: only its interval knows the noise
+    rows = run.influence.spread() if other.influence is None else run.influence.spread_with(other.influence, sign)
+    spread = reduce(Uncertainty.plus, training_noise(run, other), rows)
+    scale = 1.0 if metric.is_bounded else max(abs(run.value), abs(other.value))
+    if spread.is_flat(scale):
+        # No row tells the runs apart differently from any other; all that is left is what so few rows can miss.
+        reach = float(unseen_share(support, level)) * scale or run.unseen_loss
+        p_value = max(1 - abs(seen) / scale, 0) ** support if seen else 1.0
+        return _Tested((seen - reach, seen + reach), p_value, guard_stretch=0.0)
+
+    centre = seen
+    if metric.interval.corrects_bias:
+        centre -= run.influence.bias + sign * (other.influence.bias if other.influence else 0)
+    error = math.sqrt(spread.variance)
+    reach = t_quantile(level, spread.freedom) * error
+    p_value = t_p_value(centre / error, spread.freedom) if centre * seen > 0 else 1.0
+    return _Tested((centre - reach, centre + reach), p_value, metric.interval.worse_side_stretch(spread))
+
+
+def _unpaired(run: Estimate, other: Estimate, sign: int, level: float) -> _Tested:
+    """Zou and Donner (2008), Statistics in Medicine 27, 1693-1702: on each side, the two reaches add as errors do."""
+    assert run.interval and run.value is not None and other.value is not None
+    seen = run.value + sign * other.value
+    other_low, other_high = sorted(sign * end for end in other.interval or (other.value, other.value))
+    down = math.hypot(run.value - run.interval[0], sign * other.value - other_low)
+    up = math.hypot(run.interval[1] - run.value, other_high - sign * other.value)
+    error = (down if seen > 0 else up) / normal_quantile(level)
+    return _Tested((seen - down, seen + up), t_p_value(seen / error, math.inf) if error else float(not seen))
+
+
+def _concluded(
+    metric: AnyMetric, run: Estimate, other: Estimate, gap: _Tested, total: _Tested | None, level: float
+) -> Difference:
+    """`total` is the test of their sum, where zero is best."""
+    assert run.value is not None and other.value is not None
+    seen, span = run.value - other.value, metric.bounds[1] - metric.bounds[0]
+    (low, high), p_value = holding(seen, gap.ends, (-span, span)), gap.p_value
     # Between equal models, all of so few rows favour one as often as a coin shows as many heads. A dummy is no coin.
-    least_p = 0.0 if other.is_dummy else 0.5**support
+    least_p = 0.0 if other.is_dummy else 0.5 ** min(run.support, other.support)
     if least_p >= 1 - level:
         low, high = min(low, 0.0), max(high, 0.0)
-    span = metric.bounds[1] - metric.bounds[0]
-    return Difference(gap, max(min(low, gap), -span), min(max(high, gap), span), max(p_value, least_p))
+
+    if total is None:
+        least_gain = low if metric.direction == "higher" else -high
+    else:  # one is nearer to zero only if both their difference and their sum have a sign
+        p_value = max(p_value, total.p_value)
+        least_gain = max(min(-high, total.ends[0]), min(low, -total.ends[1]))
+    if is_tie(metric, run.value, other.value):
+        least_gain = min(least_gain, 0.0)
+    gain = metric.merit(run.value) - metric.merit(other.value)
+    guarded = gain - math.hypot((gain - least_gain) * gap.guard_stretch, run.unseen_loss)
+    return Difference(seen, low, high, max(p_value, least_p), least_gain, min(max(guarded, -span), least_gain))
 
 
-def _tested(metric: AnyMetric, run: Estimate, other: Estimate, support: float, level: float) -> tuple[float, ...]:
-    """The ends of the interval, and the p-value."""
-    assert run.influence and run.value is not None and other.value is not None
-    gap = run.value - other.value
-
-    def spread_with(sign: float) -> Uncertainty:
-        assert run.influence is not None
-        return run.influence.spread() if other.influence is None else run.influence.spread_with(other.influence, sign)
-
-    spread = _widened(spread_with(-1), _unseen_disagreements(run, other))
-    scale = 1.0 if metric.is_bounded else max(abs(run.value), abs(other.value))
-    if is_flat(spread, scale):
-        # No row tells the runs apart differently from any other; all that is left is what so few rows can miss.
-        reach = float(unseen_share(support, level)) * scale
-        return gap - reach, gap + reach, max(1 - abs(gap) / scale, 0) ** support if gap else 1.0
-
-    if metric.hides_blind_spots:
-        # Its size, which cannot exceed what the weaker run lacks, by the chance that these rows hold none of it.
-        size = min(BLIND_SPOT, 1 - min(run.value, other.value))
-        spread = _widened(spread, size**2 * (1 - BLIND_SPOT) ** support)
-    centre = gap
-    if metric.biased:
-        centre -= run.influence.bias - (other.influence.bias if other.influence else 0)
-    reach = t_quantile(level, spread.freedom) * math.sqrt(spread.variance)
-    p_value = _p_value(centre, spread) if centre * gap > 0 else 1.0
-    if metric.direction == "zero":  # one is nearer to zero only if both their difference and their sum have a sign
-        p_value = max(p_value, _p_value(run.value + other.value, spread_with(+1)))
-    return centre - reach, centre + reach, p_value
-
-
-def _p_value(distance: float, spread: Uncertainty) -> float:
-    return t_p_value(distance / math.sqrt(spread.variance), spread.freedom) if spread.variance else float(not distance)
-
-
-def _unseen_disagreements(run: Estimate, other: Estimate) -> float:
-    """Half a row for each of the four ways in which two classifiers can disagree, so no interval has zero width."""
-    if run.extra_row is None or other.extra_row is None:
-        return 0.0
-    return float(np.square(run.extra_row - other.extra_row[_OTHER_PREDICTION]).sum()) / 2
-
-
-def _widened(spread: Uncertainty, variance: float) -> Uncertainty:
-    """The added variance is known, not estimated, so it brings the quantile nearer to the normal one."""
-    total = spread.variance + variance
-    return Uncertainty(total, spread.freedom * total / spread.variance if spread.variance else math.inf)
+def is_tie(metric: AnyMetric, run: float, other: float) -> bool:
+    """The lead is too small to show in the printed values."""
+    lead, (lowest, highest) = abs(metric.merit(run) - metric.merit(other)), metric.bounds
+    if math.isinf(highest):
+        return lead <= HALF_LAST_DIGIT * max(abs(run), abs(other))
+    return lead <= min(HALF_LAST_DECIMAL, NEAR_AN_END * min(highest - min(run, other), max(run, other) - lowest))
 
 
 def holm(p_values: Sequence[float | None], family: int = 0) -> list[float | None]:
@@ -98,8 +134,8 @@ def holm(p_values: Sequence[float | None], family: int = 0) -> list[float | None
 def verdict(
     metric: AnyMetric, run: float | None, other: float | None, p_value: float | None, level: float
 ) -> Literal["better", "worse", "inconclusive", "untested"]:
-    if run is None or other is None or p_value is None:
+    if run is None or other is None or p_value is None or metric.is_descriptive:
         return "untested"
-    if p_value >= 1 - level or metric.merit(run) == metric.merit(other):
+    if p_value >= 1 - level or is_tie(metric, run, other):
         return "inconclusive"
     return "better" if metric.merit(run) > metric.merit(other) else "worse"

@@ -179,8 +179,7 @@ class OneAgainstRest(Summary[Averages]):
     def __init__(self, sample: Sample, scores: Array) -> None:
         self.sample, self.scores = sample, scores
         self.present: list[int] = np.flatnonzero(sample.class_rows).tolist()
-        self.steps: dict[int, Steps] = {}
-        self._left_out: dict[tuple[Area, str], Array] = {}
+        self._known_steps: dict[int, Steps] = {}  # saves a second sort of the classes that the jackknife has ranked
 
     def whole(self) -> Averages:
         return lambda area, average: np.asarray(np.average(self.areas[area], weights=self._shares(average)))
@@ -194,15 +193,15 @@ class OneAgainstRest(Summary[Averages]):
         return losing
 
     def left_out(self) -> Iterator[Averages]:
-        if not self._left_out:
-            self._sum_left_out()
         yield lambda area, average: self._left_out[area, average]
 
     @lazy
-    def areas(self) -> dict[Area, Array]:
+    def steps(self) -> dict[int, Steps]:
         """For each class that occurs."""
-        if not self.steps:
-            self.steps = {label: self.levels(label).steps for label in self.present}
+        return {label: self._known_steps.get(label) or self.levels(label).steps for label in self.present}
+
+    @lazy
+    def areas(self) -> dict[Area, Array]:
         each = [steps.areas for steps in self.steps.values()]
         return {area: np.array([areas[area] for areas in each]) for area in each[0]}
 
@@ -221,14 +220,15 @@ class OneAgainstRest(Summary[Averages]):
             left_out[area] = values.take(kinds.of_row) if kinds else values
         return _ClassPart(levels.steps, left_out)
 
-    def _sum_left_out(self) -> None:
+    @lazy
+    def _left_out(self) -> dict[tuple[Area, str], Array]:
         sample = self.sample
         auc, precision, weighted_auc = np.zeros((3, len(sample)))
         row_weights = sample.weighted(np.ones(len(sample)))
         for start in range(0, len(self.present), CORES):
             labels = self.present[start : start + CORES]
             for label, part in zip(labels, parallel_map(self._part, labels, threads_for(len(sample))), strict=True):
-                self.steps[label] = part.steps
+                self._known_steps[label] = part.steps
                 own = np.flatnonzero(sample.truth == label)
                 if len(own) == 1:  # without its only row, a class leaves the average
                     for values in part.left_out.values():
@@ -238,7 +238,7 @@ class OneAgainstRest(Summary[Averages]):
                 weighted_auc += part.left_out["roc_auc"] * sample.class_weights[label]
                 weighted_auc[own] -= part.left_out["roc_auc"][own] * row_weights[own]
         classes_left = len(self.present) - (sample.class_rows == 1)[sample.truth]
-        self._left_out = {
+        return {
             ("roc_auc", "macro"): auc / classes_left,
             ("average_precision", "macro"): precision / classes_left,
             ("roc_auc", "weighted"): weighted_auc / (sample.weight - row_weights),

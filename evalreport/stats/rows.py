@@ -137,6 +137,7 @@ class Prediction:
     ranked_by: Array | None = None  # the raw scores, where turning them into probabilities may have merged some
     confidence: Array | None = None  # the probability of the predicted class, with more than two classes
     threshold: float | None = None  # the cut that made `values`, if they were not supplied
+    abstained: Array | None = None  # beside two classes: rows with no answer. They have label 0, and are wrong
 
     def take(self, rows: Array) -> Self:
         per_row: dict[str, Any] = {name: pick(values, rows) for name, values in vars(self).items() if np.ndim(values)}

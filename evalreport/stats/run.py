@@ -8,7 +8,7 @@ import numpy as np
 from evalreport.common.arrays import Array
 from evalreport.common.lazy import lazy
 from evalreport.stats.bins import Bins
-from evalreport.stats.counts import ConfusionCells
+from evalreport.stats.counts import NO_ANSWER, ConfusionCells
 from evalreport.stats.ranking import Levels, OneAgainstRest
 from evalreport.stats.rows import Prediction, Sample
 
@@ -51,7 +51,13 @@ class Run:
 
     @lazy
     def confusion(self) -> ConfusionCells:
-        return ConfusionCells(self.sample, self.values)
+        return ConfusionCells(self.sample, self.answers)
+
+    @lazy
+    def answers(self) -> Array:
+        """The predicted labels, with `NO_ANSWER` where the model abstained. Compare these with the truth."""
+        abstained = self.prediction.abstained
+        return self.values if abstained is None else np.where(abstained, np.int8(NO_ANSWER), self.values)
 
     @lazy
     def threshold_levels(self) -> Levels:

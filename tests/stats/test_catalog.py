@@ -83,7 +83,7 @@ def test_renaming_labels_changes_no_value():
     table, names = multiclass(), {0: "zebra", 1: "cat", 2: "Ant", 3: "猫"}
     renamed = table.rename(columns={f"proba_{label}": f"proba_{name}" for label, name in names.items()})
     renamed = renamed.assign(y_true=table["y_true"].map(names), y_pred=table["y_pred"].map(names))
-    assert values(renamed) == same(values(table))
+    assert values(renamed) == same({key: each for key, each in values(table).items() if key != "kappa_quadratic"})
 
     table, names = binary(), {0: "well", 1: "ill"}
     assert values(table.assign(y_true=table["y_true"].map(names), y_pred=table["y_pred"].map(names))) == values(table)

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.intervals import Binary, BlindSpot, Classes, Regression, simulate
+from benchmarks.intervals import Binary, Classes, Regression, simulate
 from evalreport.stats.paired import holm
 from tests.helpers import binary, from_cells, regression, results
 
@@ -70,7 +70,6 @@ def test_a_perfect_ranking_does_not_claim_certainty():
         Binary(25, gap=3),
         Binary(40, "weights"),
         Binary(40, "groups"),
-        BlindSpot(25),
         Classes(25, count=3),
         Regression(100),
     ],

@@ -6,7 +6,7 @@ import numpy as np
 
 from evalreport.results.details import CalibrationBin
 from evalreport.stats.bins import BINS
-from evalreport.stats.estimate import wilson
+from evalreport.stats.intervals import wilson
 from evalreport.stats.run import Run
 
 MOST_BINS = 10

@@ -3,7 +3,7 @@
 from evalreport.common.formatting import counted, percent, series
 from evalreport.results.details import CalibrationBin
 from evalreport.results.report import Measurements
-from evalreport.stats.estimate import wilson
+from evalreport.stats.intervals import wilson
 from evalreport.tasks.checks import Checks, Seen, stated, value_of
 
 SKEWED_BELOW = 0.2  # the rarest class's share, as a part of an even share

@@ -7,20 +7,22 @@ import numpy as np
 
 from evalreport.common.arrays import Array
 from evalreport.stats.counts import Counts, Totals
+from evalreport.stats.intervals import HeavyTailed, Jackknife, Optimistic, Proportion
 from evalreport.stats.means import Means
-from evalreport.stats.metric import FROM_ZERO, SIGNED, AnyMetric, Family, Metric
+from evalreport.stats.metric import FROM_ZERO, SIGNED, AnyMetric, Family, Metric, all_rows
 from evalreport.stats.run import Run
 
 COUNTS = Family("predictions", lambda run: run.confusion)
 RANKS = Family("scores", lambda run: run.ranking_levels)
 PROBABILITY_MEANS = Family("probabilities", Means)
 
+Share = Callable[[Counts], tuple[Array, Array]]  # successes and trials
+
+BY_CLASS = Jackknife(by_class=True)
+
 NO_POSITIVES, NOTHING_POSITIVE = "there are no positive rows", "no row is positive, or predicted so"
 ONE_CLASS = "the truth holds only one class"
-
-
-def all_rows(run: Run) -> float:
-    return run.sample.support
+SAME_SINGLE_CLASS = "truth and prediction hold the same single class"
 
 
 def rows_of(label: int) -> Callable[[Run], float]:
@@ -28,17 +30,16 @@ def rows_of(label: int) -> Callable[[Run], float]:
 
 
 def predicted_as(label: int) -> Callable[[Run], float]:
-    return lambda run: run.sample.support_of(run.values == label)
+    return lambda run: run.sample.support_of(run.answers == label)
 
 
 def f_beta(c: Counts, beta: float) -> Array:
     return (1 + beta**2) * c.tp / ((1 + beta**2) * c.tp + beta**2 * c.fn + c.fp)
 
 
-def proportion(
-    key: str, title: str, meaning: str, share: Callable[[Counts], tuple[Array, Array]], **rest: Any
-) -> AnyMetric:
-    return Metric(key, title, meaning, COUNTS, lambda c: np.divide(*share(c)), share=share, **rest)
+def proportion(key: str, title: str, meaning: str, share: Share, by_class: bool = False, **rest: Any) -> AnyMetric:
+    interval = Proportion(share, by_class=by_class)
+    return Metric(key, title, meaning, COUNTS, lambda c: np.divide(*share(c)), interval=interval, **rest)
 
 
 def macro(of_class: Callable[[Totals], Array]) -> Callable[[Counts], Array]:
@@ -51,7 +52,8 @@ def chance_agreement(c: Counts) -> Array:
 
 def matthews(c: Counts) -> Array:
     truth_spread = c.rows**2 - c.total(lambda each: each.actual**2)
-    predicted_spread = c.total(lambda each: each.predicted) ** 2 - c.total(lambda each: each.predicted**2)
+    answered = c.total(lambda each: each.predicted)
+    predicted_spread = answered**2 - c.total(lambda each: each.predicted**2) + 2 * answered * c.unanswered
     return np.asarray((c.right * c.rows - chance_agreement(c)) / np.sqrt(truth_spread * predicted_spread))
 
 
@@ -74,7 +76,7 @@ def log_loss(probability_of_truth: Callable[[Run], Array]) -> AnyMetric:
         lambda mean: mean(surprise),
         direction="lower",
         bounds=FROM_ZERO,
-        heavy_tailed=True,
+        interval=HeavyTailed(),
     )
 
 
@@ -84,18 +86,19 @@ PER_CLASS: tuple[AnyMetric, ...] = (
     Metric("average_precision", "Average precision",
            "Precision averaged over all levels of recall. Guessing scores the share of positives.",
            RANKS, lambda area: area("average_precision"),
-           undefined=NO_POSITIVES, main=True, by_class=True, optimistic=True),
+           undefined=NO_POSITIVES, main=True, interval=Optimistic(by_class=True)),
     Metric("roc_auc", "ROC AUC", "The chance that a positive row outranks a negative one. Guessing scores 0.5.",
            RANKS, lambda area: area("roc_auc"),
-           undefined=ONE_CLASS, main=True, by_class=True, hides_blind_spots=True),
+           undefined=ONE_CLASS, main=True, interval=BY_CLASS),
     Metric("f1", "F1", "The harmonic mean of precision and recall.",
            COUNTS, lambda c: f_beta(c, 1), undefined=NOTHING_POSITIVE, main=True, support=rows_of(1),
-           share=lambda c: (c.tp, c.tp + c.fp + c.fn), from_share=lambda jaccard: 2 * jaccard / (1 + jaccard)),
+           interval=Proportion(lambda c: (c.tp, c.tp + c.fp + c.fn), lambda jaccard: 2 * jaccard / (1 + jaccard),
+                               by_class=True)),
     proportion("precision", "Precision", "Of the rows predicted positive, the share that are.",
-               lambda c: (c.tp, c.tp + c.fp),
+               lambda c: (c.tp, c.tp + c.fp), by_class=True,
                undefined="no row is predicted positive", main=True, support=predicted_as(1)),
     proportion("recall", "Recall", "Of the positive rows, the share that are found. Also called sensitivity.",
-               lambda c: (c.tp, c.tp + c.fn), undefined=NO_POSITIVES, main=True, support=rows_of(1)),
+               lambda c: (c.tp, c.tp + c.fn), by_class=True, undefined=NO_POSITIVES, main=True, support=rows_of(1)),
 )
 LABEL_METRICS: tuple[AnyMetric, ...] = (
     proportion("accuracy", "Accuracy", "The share of rows predicted right. With a rare class it says little.",
@@ -103,10 +106,16 @@ LABEL_METRICS: tuple[AnyMetric, ...] = (
     proportion("error_rate", "Error rate", "The share of rows predicted wrong.",
                lambda c: (c.total(lambda each: each.misses), c.rows), direction="lower", support=all_rows),
     Metric("balanced_accuracy", "Balanced accuracy", "Each class's recall, averaged with equal say for every class.",
-           COUNTS, macro(lambda each: each.recall), by_class=True),
-    Metric("mcc", "MCC", "Matthews' correlation between truth and prediction. Guessing scores 0.",
-           COUNTS, matthews, bounds=SIGNED, undefined="the truth or the prediction holds only one class"),
-    Metric("kappa", "Kappa", "Cohen's agreement beyond chance. Guessing scores 0.",
-           COUNTS, kappa, bounds=SIGNED, undefined="truth and prediction hold the same single class"),
+           COUNTS, macro(lambda each: each.recall), interval=BY_CLASS),
 )
+
+
+def agreement_metrics(interval: Jackknife) -> tuple[AnyMetric, ...]:
+    return (
+        Metric("mcc", "MCC", "Matthews' correlation between truth and prediction. Guessing scores 0.",
+               COUNTS, matthews, bounds=SIGNED, interval=interval,
+               undefined="the truth or the prediction holds only one class"),
+        Metric("kappa", "Kappa", "Cohen's agreement beyond chance. Guessing scores 0.",
+               COUNTS, kappa, bounds=SIGNED, interval=interval, undefined=SAME_SINGLE_CLASS),
+    )
 # fmt: on

@@ -15,7 +15,7 @@ from evalreport.tasks.classification.baselines import class_dummies
 from evalreport.tasks.classification.findings import CHECKS
 from evalreport.tasks.classification.task import Classification
 from evalreport.tasks.multiclass.details import with_details
-from evalreport.tasks.multiclass.metrics import METRICS
+from evalreport.tasks.multiclass.metrics import METRICS, quadratic_kappa
 from evalreport.tasks.task import Context
 
 PRIOR_SCORES_UP_TO = 100  # classes; more would be costly, and are made only if a run has scores to compare
@@ -26,7 +26,11 @@ class Multiclass(Classification):
     checks = CHECKS
 
     def metrics(self) -> Sequence[AnyMetric]:
-        return METRICS
+        try:
+            numbers = [float(label) for label in self.classes.labels]
+        except ValueError:  # words have no order
+            return METRICS
+        return [*METRICS, quadratic_kappa(numbers)]
 
     def primary(self, sample: Sample) -> Sequence[str]:
         return ["f1_macro"]
