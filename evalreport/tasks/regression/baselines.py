@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from evalreport.common.formatting import number
-from evalreport.common.parallel import parallel_map, threads_for
+from evalreport.common.parallel import parallel_map
 from evalreport.errors import EvalReportError, quoted
 from evalreport.stats.estimate import Estimate
 from evalreport.stats.quantiles import Quantiles
@@ -28,7 +28,7 @@ def regression_dummies(sample: Sample, fitted: Sample, scorer: Scorer, constant:
             estimates = {**estimates, "bias": Estimate(0.0)}
         return Dummy(name, f"always says {number(guesses[name], unitless=False)}", estimates, Run(sample, prediction))
 
-    return parallel_map(always, guesses, threads_for(len(sample)))
+    return parallel_map(always, guesses, scorer.threads_for(len(sample)))
 
 
 def _finite(constant: str) -> float:
