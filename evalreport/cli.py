@@ -3,6 +3,7 @@
 import argparse
 import gc
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -28,7 +29,7 @@ Which model to ship, whether its lead is more than noise, and where it fails.
 examples:
   evalreport sample_runs/fraud --slice region
   evalreport old.csv new.parquet -o report.html -o report.md
-  evalreport --experiment fraud --log
+  evalreport --experiment fraud --data test.parquet --truth is_fraud --log
   evalreport runs:/PROD runs:/NEW --require 'f1>reference'
 
 A SOURCE is a file, a folder, runs:/RUN_ID[/ARTIFACT], models:/NAME@ALIAS,
@@ -138,11 +139,16 @@ def _say(message: str) -> None:
 def run() -> NoReturn:
     """The process's entry point. Only here may the environment and the interpreter be tuned."""
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "CRITICAL")  # what it has to say reaches the user as our messages
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused, and its idle threads spin while we import
     gc.disable()  # a short process, most of whose objects are modules
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    logging.captureWarnings(True)  # those of libraries are for their callers, not for our users
+    messages = logging.getLogger("evalreport")
+    messages.addHandler(logging.StreamHandler())
+    messages.setLevel(logging.WARNING if sys.stderr.isatty() else logging.INFO)  # a terminal has the progress bar
     try:
         status = main(sys.argv[1:])
         sys.stdout.flush()

@@ -205,6 +205,7 @@ class Options:
     filter: str | None = _option(MLFLOW, "EXPR", "an MLflow search filter for the experiment")
     max_runs: int | None = _option(MLFLOW, "N", "take only the newest N runs", _count)
     artifact: str | None = _option(MLFLOW, "PATH", "the artifact that holds the predictions")
+    model_timeout: int | None = _option(MLFLOW, "SECONDS", "how long one model may take over --data", _count)
     log: bool = _option(MLFLOW, "", "log the report and the metrics", default=False)
     log_to: str | None = _option(MLFLOW, "RUN_ID", "log the report to this run")
 

@@ -4,7 +4,9 @@ from evalreport.results.values import Record
 
 
 class Source(Record, frozen=True):
-    """`started` is an MLflow run's start, in milliseconds since 1970."""
+    """`started` is an MLflow run's start, in milliseconds since 1970. `seconds_per_row` is the time that its model
+    took to predict `--data`. A parameter that is not shown has a value such as "hidden 1", equal where it is equal.
+    """
 
     location: str
     sha256: str | None = None
@@ -13,3 +15,4 @@ class Source(Record, frozen=True):
     parameters: dict[str, str] = {}
     logged_metrics: dict[str, float] = {}
     started: int | None = None
+    seconds_per_row: float | None = None
