@@ -1,111 +1,56 @@
 """Which runs are on the same rows, put in the same order."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from evalreport.common.arrays import Array
+from evalreport.common.formatting import series
 from evalreport.errors import EvalReportError, quoted
+from evalreport.experiment.parts import RunRows
+from evalreport.experiment.row_keys import RowKeys, row_keys
 from evalreport.options import Options
 from evalreport.schema import ids
-from evalreport.schema.entries import Entry
-from evalreport.schema.roles import spelled
-from evalreport.sources.column import Column
+from evalreport.schema.run_table import RunTable
 
 
-@dataclass(frozen=True)
-class Aligned:
-    entries: list[Entry]
-    cohorts: list[int]  # for each entry, the index of the first one on its rows
-    note: str | None
-
-    def members(self) -> dict[int, list[int]]:
-        """The indices of the entries on each set of rows, by that of the first."""
-        return {
-            head: [at for at, each in enumerate(self.cohorts) if each == head] for head in dict.fromkeys(self.cohorts)
-        }
-
-
-def align(entries: list[Entry], options: Options) -> Aligned:
-    id_columns = _id_columns(entries, options)
-    keys = _row_keys(entries, id_columns, options)
+def align(runs: Sequence[RunRows], options: Options, is_judged: bool) -> tuple[list[RunRows], list[str]]:
+    """The runs of one split, each with its cohort, and notes on how they were aligned."""
+    entries = [run.entry for run in runs]
+    found = row_keys(entries, options) if len(runs) > 1 else RowKeys([None], [])
+    keys = found.codes
     # Each run was joined to the labels on its own, and may have lost other ids there.
-    has_lost_ids = options.drop_missing and all(id_columns) and any(entry.without_prediction for entry in entries)
-    if (options.common_rows or has_lost_ids) and len(entries) > 1:
-        entries, keys = _common_rows(entries, keys)
+    has_lost_ids = options.drop_missing and found.columns and any(entry.without_prediction for entry in entries)
+    if (options.common_rows or has_lost_ids) and len(entries) > 1 and is_judged:
+        entries, keys = _common_rows(entries, [None] * len(keys) if found.is_by_order else keys)
 
-    entries, cohorts = list(entries), []
+    # Ids may start anew in each night's rows, and in each run's own training rows.
+    may_conflict = options.history or not is_judged or found.is_by_order
+    cohorts: list[int] = []
     for index, (entry, key) in enumerate(zip(entries, keys, strict=True)):
         cohorts.append(index)
         for head in dict.fromkeys(cohorts[:index]):
-            if matched := _in_order_of(entries[head], keys[head], entry, key):
+            if matched := _in_order_of(entries[head], keys[head], entry, key, may_conflict):
                 entries[index], cohorts[index] = matched, head
                 break
-    how = f"by {quoted(id_columns[0].name)}" if id_columns[0] and all(id_columns) else "by row order"
-    note = f"Runs are aligned {how}." if len(set(cohorts)) < len(entries) else None
-    return Aligned(entries, cohorts, note)
+    aligned = [replace(run, entry=entries[index], cohort=cohorts[index]) for index, run in enumerate(runs)]
+    return aligned, _notes(found, cohorts, options)
 
 
-def _id_columns(entries: list[Entry], options: Options) -> list[Column | None]:
-    tables = [entry.table for entry in entries]
-    if len({id(table) for table in tables}) > 1:
-        taken = [column.name for entry in entries for column in entry.columns]
-        if shared := ids.ids_of_runs(tables, options, taken):
-            return list(shared)
-    return [ids.declared_id(table, options) for table in tables]
+def _notes(keys: RowKeys, cohorts: list[int], options: Options) -> list[str]:
+    columns, notes = series([quoted(name) for name in keys.columns]), []
+    if len(set(cohorts)) < len(cohorts):
+        notes.append(f"Runs are aligned by {columns if columns and not keys.is_by_order else 'row order'}.")
+    if len(set(cohorts)) > 1 and columns and not (options.id or options.history):
+        notes.append(
+            f"Runs whose {columns} differ are on other rows. If that does not name the cases, name the column that "
+            "does with --id, or align by row order with --id none."
+        )
+    return notes
 
 
-def _row_keys(entries: list[Entry], id_columns: list[Column | None], options: Options) -> list[Array | None]:
-    """For runs with ids: codes that do not repeat within a run, and are equal for the same row of two runs."""
-    having = [index for index, column in enumerate(id_columns) if column]
-    columns = [column for column in id_columns if column]
-    keys = ids.joint_codes(columns) if columns else []
-    repeats = False
-    for index, column, codes in zip(having, columns, keys, strict=True):
-        if (row := ids.repeated(codes)) is None:
-            continue
-        repeats, truth = True, entries[index].truth
-        if not (options.group or options.fold or options.run_column):
-            raise column.refuse(
-                row,
-                "is repeated. If its rows belong together, say how with --group, --fold or --run-column; if another "
-                "column names the rows, use --id",
-            )
-        if (row := truth.disagreement(truth.take(ids.positions(codes, codes)))) is not None:
-            raise column.refuse(
-                row,
-                f"has two different truths. If it names groups of rows, use --group {column.name}; if it starts anew "
-                "in each fold, rename or remove it",
-            )
-    if repeats:
-        keys = _told_apart(keys, [entries[index] for index in having], options.fold)
-    by_index = dict(zip(having, keys, strict=True))
-    return [by_index.get(index) for index in range(len(entries))]
-
-
-def _told_apart(keys: list[Array], entries: list[Entry], fold: str | None) -> list[Array]:
-    """Rows of one id are told apart by their fold, and then by their order."""
-    names = [spelled(entry.table.names, fold) if fold else None for entry in entries]
-    folds = [entry.table[name] for entry, name in zip(entries, names, strict=True) if name]
-    if len(folds) == len(entries):
-        keys = _paired(keys, ids.joint_codes(folds))
-    return _paired(keys, [_occurrences(codes) for codes in keys])
-
-
-def _paired(first: list[Array], second: list[Array]) -> list[Array]:
-    left, right = np.concatenate(first).astype(np.int64), np.concatenate(second)
-    codes = np.unique(left * (int(right.max()) + 1) + right, return_inverse=True)[1]
-    return np.split(codes, np.cumsum([len(part) for part in first])[:-1])
-
-
-def _occurrences(codes: Array) -> Array:
-    order = np.argsort(codes, kind="stable")
-    occurrences = np.empty(len(codes), np.int64)
-    occurrences[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
-    return occurrences
-
-
-def _common_rows(entries: list[Entry], keys: list[Array | None]) -> tuple[list[Entry], list[Array | None]]:
+def _common_rows(entries: list[RunTable], keys: Sequence[Array | None]) -> tuple[list[RunTable], list[Array | None]]:
     known = [key for key in keys if key is not None]
     if len(known) < len(keys):
         without = next(entry for entry, key in zip(entries, keys, strict=True) if key is None)
@@ -118,7 +63,9 @@ def _common_rows(entries: list[Entry], keys: list[Array | None]) -> tuple[list[E
     return trimmed, [key[rows] for key, rows in zip(known, kept, strict=True)]
 
 
-def _in_order_of(head: Entry, head_key: Array | None, entry: Entry, key: Array | None) -> Entry | None:
+def _in_order_of(
+    head: RunTable, head_key: Array | None, entry: RunTable, key: Array | None, may_conflict: bool
+) -> RunTable | None:
     if head_key is None or key is None:
         return entry if len(head) == len(entry) and head.truth.disagreement(entry.truth) is None else None
     mine, is_same_rows = head.truth, len(head) == len(entry)
@@ -130,6 +77,8 @@ def _in_order_of(head: Entry, head_key: Array | None, entry: Entry, key: Array |
             mine, is_same_rows = mine.take(np.flatnonzero(found >= 0)), False
         entry = entry.take(found[found >= 0])
     if (row := mine.disagreement(entry.truth)) is not None:
+        if may_conflict:
+            return None
         raise entry.truth.column.refuse(
             row,
             f"differs from {quoted(mine.column.text(row))}, the truth of the same id in "

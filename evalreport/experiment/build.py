@@ -1,115 +1,64 @@
 """The steps from raw tables to an experiment, in order."""
 
-from collections.abc import Collection, Mapping, Sequence
-from itertools import takewhile
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-from evalreport.common import limits
-from evalreport.common.parallel import parallel_map, threads_for
-from evalreport.errors import EvalReportError, NoPredictionsError
-from evalreport.experiment.align import align
-from evalreport.experiment.cohorts import cohort_of, sliceable
-from evalreport.experiment.experiment import Experiment, Model, Split
-from evalreport.experiment.gaps import without_missing, without_weightless
-from evalreport.experiment.names import index_of, reference_and_candidate, run_names
+from evalreport.experiment.experiment import Experiment
+from evalreport.experiment.models import Assembler
+from evalreport.experiment.names import Lineup
+from evalreport.experiment.parts import TRAIN, VALIDATION, Part
+from evalreport.experiment.read_as import read_as
 from evalreport.experiment.reading import read_tables
-from evalreport.experiment.side_columns import columns_named
+from evalreport.experiment.roles import in_order_of_history, roles_of
+from evalreport.experiment.runs import aligned_splits, runs_of
+from evalreport.experiment.seeds import with_seeds
+from evalreport.experiment.slicing import sliceable
+from evalreport.experiment.splits import joined_by_name, split_column, with_splits
 from evalreport.options import Options
-from evalreport.schema import conventions
-from evalreport.schema.classes import aliases_of
-from evalreport.schema.entries import Entry, entries_of
-from evalreport.schema.ids import declared_id
-from evalreport.schema.recognise import has_truth
-from evalreport.schema.roles import Columns
-from evalreport.schema.task import refuse_stray_rows
-from evalreport.sources.table import Loaded, Table
-from evalreport.stats.run import Run
-from evalreport.tasks.mistakes import RowNames
+from evalreport.sources.table import Table
 
 
 def build_experiment(
-    tables: Sequence[Loaded], labels: Table | None, train: Table | None, gated: Collection[str], options: Options
+    parts: Sequence[Part], labels: Table | None, train: Table | None, gated: Collection[str], options: Options
 ) -> Experiment:
-    entries, skipped = _entries(tables, labels, options)
-    for entry in entries:
-        refuse_stray_rows(entry, options.task)
-    aligned = without_missing(without_weightless(align(entries, options), options.weight), options.drop_missing)
-    entries, members = aligned.entries, aligned.members()
-    names = run_names(entries, options.name)
-    reference, candidate = reference_and_candidate(names, entries, aligned.cohorts, options)
-    readings = read_tables(entries, reference, _thresholds(names, entries, options), train, options)
-    cohorts = {
-        head: cohort_of([entries[index] for index in indices], readings.truth_of(head), gated, options)
-        for head, indices in members.items()
-    }
+    column = split_column([*(part.table for part in parts), *filter(None, [labels])], options)
+    parts = with_seeds(joined_by_name(in_order_of_history(parts, options), options), options.seed)
+    parts = with_splits(parts, labels, column, options)
+    options = replace(options, split=column)
 
-    def model(index: int) -> Model:
-        entry, head = entries[index], aligned.cohorts[index]
-        peers = [entries[each] for each in members[head]]
-        ids = next(filter(None, (declared_id(peer.table, options) for peer in peers)), None)
-        shown = {column: columns_named([entry, *peers], column, "--show")[0] for column in options.show}
-        return Model(
-            name=names[index],
-            source=entry.loaded.source,
-            cohort=cohorts[head],
-            runs={"": Run(cohorts[head].sample, readings.predictions[index])},
-            row_names=RowNames(ids, entry.columns[-1].rows, shown),
-            notes=[*readings.run_notes[index], *_weight_note(entry, options)],
-            without_truth=entry.without_truth,
-            without_prediction=entry.without_prediction,
-        )
+    found, skipped = runs_of(parts, options)
+    lineup = Lineup(found, options.name)
+    aligned = aligned_splits(found, lineup.names, options)
+    runs = [run for members in aligned.runs.values() for run in members]
+    roles = roles_of(lineup, aligned.runs[aligned.judged[0]], options)
 
-    return Experiment(
+    leading = next(place for place, run in enumerate(runs) if run.model == roles.reference)
+    cuts = _thresholds(lineup, options)
+    train = train or aligned.unpredicted_training
+    readings = read_tables([run.entry for run in runs], leading, [cuts[run.model] for run in runs], train, options)
+
+    assembler = Assembler(lineup.names, readings, {run: place for place, run in enumerate(runs)}, gated, options)
+    splits = {name: assembler.split(name, members, name in aligned.judged) for name, members in aligned.runs.items()}
+    reference, training = lineup.names[roles.reference], splits.get(TRAIN)
+    fitted_on = (training.model(reference) or training.models[0]).cohort.sample if training else None
+    experiment = Experiment(
         task=readings.task,
-        test_sets=[Split("", [model(index) for index in range(len(entries))])],
-        reference=names[reference],
-        candidate=None if candidate is None else names[candidate],
-        notes=[*readings.notes, *filter(None, [aligned.note])],
+        test_sets=[splits[name] for name in aligned.judged],
+        reference=reference,
+        candidate=None if roles.candidate is None else lineup.names[roles.candidate],
+        notes=[*readings.notes, *aligned.notes],
         skipped=skipped,
-        sliceable=sliceable(entries[reference], options),
-        has_incumbent=bool(options.reference or options.require or options.history),
-        training_labels=readings.training_labels,
+        sliceable=sliceable(runs[leading].entry, options),
+        has_incumbent=roles.has_incumbent,
+        training=training,
+        validation=None if VALIDATION in aligned.judged else splits.get(VALIDATION),
+        training_labels=readings.training_labels or fitted_on,
     )
+    return replace(experiment, read_as=read_as(experiment, runs[leading].entry, readings.roles, options))
 
 
-def _thresholds(names: list[str], entries: list[Entry], options: Options) -> list[float | None]:
-    """For each run its own, or else the one given without a name."""
-    own = {index_of(name, "--threshold", names, entries): cut for name, cut in options.threshold if name}
-    cuts = (own.get(index, dict(options.threshold).get("")) for index in range(len(names)))
+def _thresholds(lineup: Lineup, options: Options) -> list[float | None]:
+    """For each model its own, or else the one given without a name."""
+    own = {lineup.index_of(name, "--threshold"): cut for name, cut in options.threshold if name}
+    cuts = (own.get(model, dict(options.threshold).get("")) for model in range(len(lineup.names)))
     return [None if cut == "tuned" else cut for cut in cuts]
-
-
-def _entries(tables: Sequence[Loaded], labels: Table | None, options: Options) -> tuple[list[Entry], list[str]]:
-    aliases = aliases_of(options)
-
-    def attempt(loaded: Loaded) -> list[Entry] | NoPredictionsError:
-        try:
-            return entries_of(loaded, labels, options, aliases)
-        except NoPredictionsError as error:
-            if not loaded.optional:
-                raise
-            return error
-
-    found = parallel_map(attempt, tables, threads_for(tables[0].table.length), "Reading")
-    entries = [entry for each in found if isinstance(each, list) for entry in each]
-    refused = {loaded: each for loaded, each in zip(tables, found, strict=True) if not isinstance(each, list)}
-    if not entries:
-        raise next(iter(refused.values()))
-    if options.require and options.candidate is None:
-        _refuse_skipped_candidate(tables, refused, options)
-    if len(entries) > limits.RUNS:
-        raise EvalReportError(f"There are {len(entries):,} runs; the limit is {limits.RUNS:,}.")
-    return entries, [loaded.source.location for loaded in refused]
-
-
-def _refuse_skipped_candidate(
-    tables: Sequence[Loaded], refused: Mapping[Loaded, NoPredictionsError], options: Options
-) -> None:
-    """If the last file has a truth but cannot be read, a gate on the one before it would wrongly pass."""
-    for loaded in takewhile(refused.__contains__, reversed(tables)):
-        if has_truth(loaded.table, options):
-            raise EvalReportError(f"{refused[loaded]} Or, if --require is to judge another run, use --candidate.")
-
-
-def _weight_note(entry: Entry, options: Options) -> list[str]:
-    unused = [] if options.weight else Columns.of(entry.table, options).usual(conventions.WEIGHT)
-    return [f"Rows are not weighted; --weight {name} would do that." for name in unused]

@@ -21,6 +21,8 @@ class Cohort:
     folds: Categories | None
     dated: Collection[str] = ()  # the slice columns whose categories are periods, oldest first
     searchable: Mapping[str, Column] = field(default_factory=dict)  # for --slice auto: no roles, ids or free text
+    group_column: str = ""
+    duplicate_rows: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,7 @@ class Model:
     name: str
     source: Source
     cohort: Cohort
-    runs: Mapping[str, Run]  # by seed; without --seed there is one, under ""
+    runs: Mapping[str, Run]  # by seed, or one under ""; outside the test sets, each may have a sample of its own
     row_names: RowNames
     notes: list[str]
     without_truth: int = 0

@@ -1,39 +1,34 @@
 """Rows that cannot be scored, left out of every run that shares them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
-from typing import Any
 
 import numpy as np
 
-from evalreport.common.arrays import Array
 from evalreport.common.parallel import parallel_map, threads_for
 from evalreport.errors import EvalReportError
-from evalreport.experiment.align import Aligned
 from evalreport.experiment.cohorts import weights_of
-from evalreport.schema.entries import Entry
-from evalreport.sources.column import Column
+from evalreport.experiment.parts import RunRows, grouped
+from evalreport.schema.run_table import RunTable
 
 
-def without_weightless(aligned: Aligned, weight: str | None) -> Aligned:
+def without_weightless(runs: Sequence[RunRows], weight: str | None) -> list[RunRows]:
     """A row of weight 0 counts for nothing, and would only make classes and levels that are empty."""
-    if weight is None:
-        return aligned
-    entries = list(aligned.entries)
-    for members in aligned.members().values():
-        weights = weights_of([entries[index] for index in members], weight)
-        if weights.all():
-            continue
-        note = f"Left out {np.count_nonzero(weights == 0):,} rows of weight 0."
-        for index in members:
-            entries[index] = replace(entries[index].take(np.flatnonzero(weights)), notes=(*entries[index].notes, note))
-    return replace(aligned, entries=entries)
+    changed: dict[RunRows, RunRows] = {}
+    for members in grouped(runs, lambda run: run.cohort).values():
+        if weight and not (weights := weights_of([run.entry for run in members], weight)).all():
+            note = f"Left out {np.count_nonzero(weights == 0):,} rows of weight 0."
+            for run in members:
+                entry = replace(run.entry.take(np.flatnonzero(weights)), notes=(*run.entry.notes, note))
+                changed[run] = replace(run, entry=entry)
+    return [changed.get(run, run) for run in runs]
 
 
-def without_missing(aligned: Aligned, drop: bool) -> Aligned:
-    entries = list(aligned.entries)
-    gaps = parallel_map(_gaps, entries, threads_for(len(entries[0])))
-    for found in gaps:
+def without_missing(runs: Sequence[RunRows], drop: bool) -> list[RunRows]:
+    entries = [run.entry for run in runs]
+    gaps = dict(zip(runs, parallel_map(RunTable.gaps, entries, threads_for(len(entries[0]))), strict=True))
+    for found in gaps.values():
         if found and not drop:
             column, missing = found[0]
             raise column.refuse(
@@ -41,22 +36,15 @@ def without_missing(aligned: Aligned, drop: bool) -> Aligned:
                 f"is not a usable prediction ({missing.sum():,} in all). Leaving rows out can flatter a model; "
                 "--drop-missing drops them from every run",
             )
-    for head, members in aligned.members().items():
-        if masks := [missing for index in members for _, missing in gaps[index]]:
+    changed: dict[RunRows, RunRows] = {}
+    for members in grouped(runs, lambda run: run.cohort).values():
+        if masks := [missing for run in members for _, missing in gaps[run]]:
             kept = np.flatnonzero(~reduce(np.logical_or, masks))
             if not len(kept):
-                raise EvalReportError(f"{entries[head].table.origin.name}: no row has a prediction from every run.")
-            for index in members:
-                entries[index] = entries[index].answering(kept)
-    return replace(aligned, entries=entries)
+                raise EvalReportError(f"{members[0].entry.table.origin.name}: no row has a prediction from every run.")
+            changed |= {run: replace(run, entry=run.entry.answering(kept)) for run in members}
+    return [changed.get(run, run) for run in runs]
 
 
-def _gaps(entry: Entry) -> list[tuple[Column, Array]]:
-    gaps: list[tuple[Column, Any]] = []
-    if entry.predicted and entry.predicted.missing is not None:
-        gaps.append((entry.predicted.column, entry.predicted.missing))
-    for column in entry.score_columns:
-        finite = np.isfinite(column.vectors() if column is entry.vector else column.numbers()[None]).all(axis=0)
-        if not finite.all():
-            gaps.append((column, ~finite))
-    return gaps
+def has_no_predictions(entry: RunTable) -> bool:
+    return any(missing.all() for _, missing in entry.gaps())

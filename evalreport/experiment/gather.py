@@ -1,6 +1,7 @@
 """Sources of every kind to tables: files, folders, MLflow runs and data in memory."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +12,13 @@ import pyarrow as pa
 from evalreport.common import limits
 from evalreport.common.parallel import parallel_map
 from evalreport.errors import ARRAYS_HINT, EvalReportError, NoPredictionsError
+from evalreport.experiment.names import is_same_path
+from evalreport.experiment.parts import Part
+from evalreport.experiment.roles import refuse_skipped_candidate
 from evalreport.options import Options
 from evalreport.results.source import Source
 from evalreport.schema.recognise import header_test, prediction_test
-from evalreport.sources.files import Reader, folder_contents, parquet_parts
+from evalreport.sources.files import Reader, folder_contents, parquet_parts, split_name
 from evalreport.sources.memory import is_table, read_memory
 from evalreport.sources.table import Loaded, Table
 from evalreport.tracking.addresses import is_address, split_address
@@ -33,6 +37,7 @@ class _Wanted(NamedTuple):
     name: str  # empty if the source has one of its own
     source: Any
     is_optional: bool = False
+    seed: str = ""  # its place in a list under one name
 
 
 class Gatherer:
@@ -47,7 +52,7 @@ class Gatherer:
 
     def beside(self, source: Any, name: str) -> Table | None:
         """A table that an option gives, which is no run."""
-        if isinstance(source, str) and is_address(source):
+        if _is_address(source):
             from evalreport.tracking.fetch import fetch
 
             alone = Options(tracking_uri=self.options.tracking_uri)
@@ -63,11 +68,12 @@ class Gatherer:
         self.paths += loaded.paths
         return loaded
 
-    def runs(self, sources: Sequence[Any]) -> list[Loaded]:
+    def runs(self, sources: Sequence[Any]) -> list[Part]:
         wanted = [each for position, source in enumerate(sources, 1) for each in self._expanded(source, position)]
         if len(wanted) > limits.RUNS:
             raise EvalReportError(f"There are {len(wanted):,} sources; the limit is {limits.RUNS:,} runs.")
-        addresses = [each.source for each in wanted if isinstance(each.source, str) and is_address(each.source)]
+        joining = self._reference_to_join(wanted)
+        addresses = [each.source for each in (*wanted, *joining) if _is_address(each.source)]
         of_experiment: list[Loaded] = []
         if addresses or self.options.experiment:
             from evalreport.tracking.fetch import fetch
@@ -76,31 +82,62 @@ class Gatherer:
             self.fetched, of_experiment = fetched.by_address, fetched.of_experiment
             self.skipped += fetched.skipped
 
-        tables = [*filter(None, parallel_map(self._load, wanted, stage="Opening")), *of_experiment]
-        if not tables:
+        opened = parallel_map(self._open, wanted, stage="Opening")
+        passed_over = {
+            each.source.name: error for each, error in zip(wanted, opened, strict=True) if not isinstance(error, list)
+        }
+        refuse_skipped_candidate(list(map(str, passed_over.values())), self.options)
+        self.skipped = sorted([*self.skipped, *passed_over])
+        parts = [part for each in opened if isinstance(each, list) for part in each]
+        parts += [Part(loaded, owner=loaded) for loaded in of_experiment]
+        if not parts:
             raise EvalReportError(
                 "Nothing to evaluate. Give prediction files, a folder, runs:/ID or --experiment NAME."
             )
-        self.skipped.sort()  # threads add to it in any order
-        return tables
+        return parts + [replace(part, is_reference=True) for each in joining for part in self._parts(each)]
 
-    def _load(self, wanted: _Wanted) -> Loaded | None:
-        name, source, is_optional = wanted
+    def _reference_to_join(self, wanted: Sequence[_Wanted]) -> list[_Wanted]:
+        """`--reference` as a source, unless it names one that was given."""
+        reference = self.options.reference
+        if reference is None or reference in self.options.name:
+            return []
+        if is_address(reference):
+            is_given = any(_is_address(each.source) and each.source.startswith(reference) for each in wanted)
+            is_shortened_id = re.fullmatch(r"runs:/[0-9a-f]{8,31}", reference)
+            return [] if is_given or is_shortened_id else [_Wanted("", reference)]
+        paths = [Path(each.source) for each in wanted if is_path(each.source)]
+        names = [*(each.name for each in wanted), *(path.name for path in paths)]
+        names += [split_name(path.name)[0] for path in paths]
+        is_given = reference in names or any(is_same_path(path, reference) for path in paths)
+        path = Path(reference)
+        is_table_file = (split_name(path.name)[1] and path.is_file()) or (path.is_dir() and parquet_parts(path))
+        return [_Wanted("", reference)] if is_table_file and not is_given else []
+
+    def _open(self, wanted: _Wanted) -> list[Part] | NoPredictionsError:
         try:
-            loaded = (self.fetched.get(source) if isinstance(source, str) else None) or self._one(source, name)
-        except NoPredictionsError:
-            if not is_optional:
+            return self._parts(wanted)
+        except NoPredictionsError as error:
+            if not wanted.is_optional:
                 raise
-            self.skipped.append(source.name)
-            return None
-        return replace(loaded, name=name or loaded.name, optional=is_optional)
+            return error
+
+    def _parts(self, wanted: _Wanted) -> list[Part]:
+        name, source, is_optional, seed = wanted
+        address = source if _is_address(source) else ""
+        loaded = self.fetched[address] if address else self._one(source, f"{name}[{seed}]" if seed else name)
+        loaded = replace(loaded, name=name or loaded.name, optional=is_optional)
+        return [Part(loaded, owner=name if seed else loaded, seed=seed, address=address)]
 
     def _expanded(self, source: Any, position: int) -> Iterator[_Wanted]:
         if isinstance(source, list | tuple) and len(source) <= limits.RUNS and all(map(_is_whole_source, source)):
             for offset, each in enumerate(source):
                 yield from self._expanded(each, position + offset)
         elif isinstance(source, Mapping) and self._names_runs(source):
-            yield from (_Wanted(str(name), each) for name, each in source.items())
+            for name, each in source.items():
+                if _are_repeats(each):
+                    yield from (_Wanted(str(name), repeat, seed=str(seed)) for seed, repeat in enumerate(each))
+                else:
+                    yield _Wanted(str(name), each)
         elif is_path(source) and Path(source).is_dir() and not parquet_parts(Path(source)):
             files, others = folder_contents(Path(source), self.paths)
             self.skipped += [path.name for path in others]
@@ -112,7 +149,7 @@ class Gatherer:
 
     def _names_runs(self, mapping: Mapping[Any, Any]) -> bool:
         """Not columns: its values are whole sources, or bare predictions whose truth is kept apart."""
-        if all(map(_is_whole_source, mapping.values())):
+        if all(_is_whole_source(each) or _are_repeats(each) for each in mapping.values()):
             return True
         options = self.options
         has_columns = (
@@ -124,3 +161,18 @@ class Gatherer:
 def _is_whole_source(source: object) -> bool:
     """As opposed to one column's values."""
     return isinstance(source, str | os.PathLike) or is_table(source)
+
+
+def _is_address(source: object) -> bool:
+    return isinstance(source, str) and is_address(source)
+
+
+def _are_repeats(values: object) -> bool:
+    """A list of sources, as opposed to a column of text."""
+
+    def is_source(each: object) -> bool:
+        if isinstance(each, str):
+            return is_address(each) or split_name(each)[1] is not None
+        return _is_whole_source(each)
+
+    return isinstance(values, list | tuple) and 0 < len(values) <= limits.RUNS and all(map(is_source, values))

@@ -5,11 +5,40 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evalreport.errors import EvalReportError, listing, unknown
-from evalreport.options import Options
-from evalreport.schema.entries import Entry
+from evalreport.experiment.parts import RunRows, grouped
+from evalreport.schema.run_table import RunTable
 
 
-def run_names(entries: Sequence[Entry], given: Sequence[str]) -> list[str]:
+class Lineup:
+    """The models, in the order given."""
+
+    def __init__(self, runs: Sequence[RunRows], given: Sequence[str]) -> None:
+        self._runs = runs
+        self.names = _run_names([each[0].entry for each in grouped(runs, lambda run: run.model).values()], given)
+
+    def index_of(self, wanted: str, flag: str) -> int:
+        """By name, or else by path, address, or MLflow run id or its first eight digits."""
+        if wanted in self.names:
+            return self.names.index(wanted)
+        run_id = wanted.removeprefix("runs:/")
+        for run in self._runs:
+            loaded = run.part.loaded
+            if wanted == run.part.address or (loaded.paths and is_same_path(loaded.paths[0], wanted)):
+                return run.model
+            if len(run_id) >= 8 and (loaded.source.run_id or "").startswith(run_id):
+                return run.model
+        raise unknown(f"{flag}: there is no run", wanted, self.names)
+
+    def last_given(self, model: int) -> tuple[int, int]:
+        """When its newest run started, and where it stands."""
+        return max((run.part.loaded.source.started or 0, at) for at, run in enumerate(self._runs) if run.model == model)
+
+
+def is_same_path(path: Path, other: str) -> bool:
+    return path.resolve() == Path(other).resolve()
+
+
+def _run_names(entries: Sequence[RunTable], given: Sequence[str]) -> list[str]:
     if len(given) > len(entries) or len(set(given)) < len(given):
         raise EvalReportError(f"--name gives {listing(given)} for {len(entries)} runs. Give each one name of its own.")
     names = [*given, *(entry.name for entry in entries[len(given) :])]
@@ -25,40 +54,8 @@ def run_names(entries: Sequence[Entry], given: Sequence[str]) -> list[str]:
     return names
 
 
-def _qualified(entry: Entry) -> Sequence[str]:
+def _qualified(entry: RunTable) -> Sequence[str]:
     loaded = entry.loaded
     if entry.name == loaded.name:
         return loaded.qualifiers
     return [f"{table}/{entry.name}" for table in (loaded.name, *loaded.qualifiers)]
-
-
-def index_of(wanted: str, flag: str, names: list[str], entries: Sequence[Entry]) -> int:
-    """By name, or else by path, or by MLflow run id or its first eight digits."""
-    if wanted in names:
-        return names.index(wanted)
-    run_id = wanted.removeprefix("runs:/")
-    for index, entry in enumerate(entries):
-        if entry.loaded.paths and entry.loaded.paths[0] == Path(wanted):
-            return index
-        if len(run_id) >= 8 and (entry.loaded.source.run_id or "").startswith(run_id):
-            return index
-    raise unknown(f"{flag}: there is no run", wanted, names)
-
-
-def reference_and_candidate(
-    names: list[str], entries: Sequence[Entry], cohorts: list[int], options: Options
-) -> tuple[int, int | None]:
-    of_experiment = [
-        index for index, entry in enumerate(entries) if entry.loaded.optional and entry.loaded.source.run_id
-    ]
-    if options.reference is not None:
-        reference = index_of(options.reference, "--reference", names, entries)
-    elif of_experiment and of_experiment[0] == 0:
-        reference = cohorts[of_experiment[-1]]
-    else:
-        reference = 0
-    if options.candidate is not None:
-        return reference, index_of(options.candidate, "--candidate", names, entries)
-    if len(names) <= 2 and not (of_experiment and options.reference is None):
-        return reference, len(names) - 1 - reference
-    return reference, of_experiment[-1] if of_experiment else None

@@ -1,17 +1,29 @@
 """A column beside the predictions, such as a weight or a slice. One run may hold it for all, but none may disagree."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from evalreport.errors import quoted
+from evalreport.options import Options
 from evalreport.schema import ids
-from evalreport.schema.entries import Entry
-from evalreport.schema.roles import no_such_column, spelled
+from evalreport.schema.conventions import name_key
+from evalreport.schema.roles import named_columns, no_such_column, spelled
+from evalreport.schema.run_table import RunTable
 from evalreport.schema.values import normalise
 from evalreport.sources.column import Column
 from evalreport.sources.numbers import is_missing
 
 
-def columns_named(entries: list[Entry], name: str, flag: str) -> list[Column]:
+def unused_columns(entry: RunTable, options: Options) -> list[str]:
+    """Those with no role. To show a column gives it none."""
+    named = named_columns(replace(options, show=()))
+    used = {name_key(name) for name in (*named, *(column.name for column in entry.columns))}
+    return [name for name in dict.fromkeys(entry.table.names) if name_key(name) not in used]
+
+
+def columns_named(entries: Sequence[RunTable], name: str, flag: str) -> list[Column]:
     """In each of these runs that has one."""
     found = [entry.table[own] for entry in entries if (own := spelled(entry.table.names, name))]
     if not found:
@@ -19,7 +31,7 @@ def columns_named(entries: list[Entry], name: str, flag: str) -> list[Column]:
     return found
 
 
-def agreed_column(entries: list[Entry], name: str, flag: str) -> Column:
+def agreed_column(entries: Sequence[RunTable], name: str, flag: str) -> Column:
     """Of runs that are aligned."""
     first, *others = columns_named(entries, name, flag)
     for other in others:
@@ -34,7 +46,7 @@ def agreed_column(entries: list[Entry], name: str, flag: str) -> Column:
 
 def _first_difference(first: Column, second: Column) -> int | None:
     """Beyond what saving in another format does: rounding, or another way to write a number or a gap."""
-    if np.array_equal(first.rows, second.rows) and first.cells.data.equals(second.cells.data):  # type: ignore[arg-type]
+    if ids.cells_of(first).equals(ids.cells_of(second)):
         return None
     mine, theirs = ids.joint_codes([first, second])
     rows = np.flatnonzero(mine != theirs)

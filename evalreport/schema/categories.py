@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from itertools import pairwise
 
 import numpy as np
@@ -17,6 +19,14 @@ SHOWN_SLICES = 100
 _QUANTILES = 5
 # Up to this many different numbers are codes, not measurements.
 _FEW_WHOLE, _FEW_FRACTIONS = 50, 10
+_MOST_PERIODS = 24  # two years of months, which one line chart still shows clearly
+_PERIODS: tuple[Callable[[date], str], ...] = (
+    lambda day: f"{day:%Y-%m-%d}",
+    lambda day: f"{day:%G-W%V}",
+    lambda day: f"{day:%Y-%m}",
+    lambda day: f"{day:%Y}-Q{(day.month + 2) // 3}",
+    lambda day: f"{day:%Y}",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +39,10 @@ class Categories:
         order = np.argsort(self.codes, kind="stable")
         parts = np.split(order, np.cumsum(np.bincount(self.codes, minlength=len(self.names)))[:-1])
         return {name: rows for name, rows in zip(self.names, parts, strict=True) if len(rows)}
+
+    def renamed(self, names: list[str]) -> "Categories":
+        """Categories that get one name become one."""
+        return _merged(names, self.codes)
 
 
 def natural_order(text: str) -> tuple[bool, float, list[str]]:
@@ -74,6 +88,22 @@ def slices_of(column: Column, most: int | None) -> Categories:
     is_pooled = kept[codes] == most - 1
     names = [*pooled.names, f"({len(distinct) - most + 1:,} smaller ones)"]
     return Categories(names, np.where(is_pooled, len(pooled.names), pooled.codes).astype(code_type(len(names))))
+
+
+def periods_of(days: Array) -> Categories:
+    """The finest of days, weeks, months, quarters and years that gives few enough periods, oldest first."""
+    known = ~np.isnat(days)
+    numbers = days[known].astype(np.int64)
+    first = int(numbers.min()) if len(numbers) else 0
+    seen = np.flatnonzero(np.bincount(numbers - first))
+    dates = (seen + first).astype("datetime64[D]").tolist()
+    for name_of in _PERIODS:
+        names = list(map(name_of, dates))
+        if len(set(names)) <= _MOST_PERIODS:
+            break
+    codes = np.full(len(days), len(seen))
+    codes[known] = dense_codes(numbers - first)
+    return _merged([*names, MISSING], codes)
 
 
 def _is_measurement(column: Column, distinct: int, few_whole: int) -> bool:

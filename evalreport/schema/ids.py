@@ -12,17 +12,24 @@ from evalreport.common.arrays import Array
 from evalreport.options import Options
 from evalreport.schema import conventions
 from evalreport.schema.conventions import name_key
-from evalreport.schema.roles import require
+from evalreport.schema.roles import require, spelled
 from evalreport.sources.column import Column
 from evalreport.sources.numbers import to_numpy
 from evalreport.sources.table import Table
 
 _NAMED_LIKE_ID = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid))$|[a-z]I[dD]$")
+_NAMED_LIKE_FILE = re.compile(r"(image|img|audio|video|doc|input)?(file(name|path)?|fname|path|url)|(image|img)(name)?")
+# These ids name what made the row, or what it says, and so may differ between runs on one case.
+_OF_NO_CASE = re.compile(
+    r"(mlflow)?(run|experiment|model|trial|job|batch|worker|wflow|config|checkpoint|version|fold|split|seed|"
+    r"request|trace|span|response|completion|inference|(pred|true|gold|target).*|.*(class|label|category|type))"
+    r"(id|idx|index|key|uuid)"
+)
 
 
 def _declared_name(table: Table, options: Options) -> str | None:
     if options.id:
-        return require(table, options.id, "--id")
+        return None if options.id == "none" else require(table, options.id, "--id")
     return next((name for usual in conventions.ID for name in table.names if name_key(name) == usual), None)
 
 
@@ -33,12 +40,33 @@ def declared_id(table: Table, options: Options) -> Column | None:
     return table[name] if name and name_key(name) not in other_roles else None
 
 
+def is_named_like_id(name: str) -> bool:
+    return bool(_NAMED_LIKE_ID.search(name)) or name_key(name) in conventions.ID
+
+
+def names_cases(name: str) -> bool:
+    """By its name, a column that is the same for a case whichever run predicted it: `image_id`, but not `run_id`."""
+    key = name_key(name)
+    return bool(is_named_like_id(name) or _NAMED_LIKE_FILE.fullmatch(key)) and not _OF_NO_CASE.fullmatch(key)
+
+
+def matching_ids(table: Table, other: Table, options: Options) -> list[Column] | None:
+    """A column of both that is an id by option or by name."""
+    if options.id and not (spelled(table.names, options.id) and spelled(other.names, options.id)):
+        return None
+    mine, theirs = (_declared_name(each, options) for each in (table, other))
+    if mine and theirs:
+        return [table[mine], other[theirs]]
+    named = (columns for columns in shared_columns([table, other], ()) if names_cases(columns[0].name))
+    return next((columns for columns in named if _name_rows(columns[:1]) or _name_rows(columns[1:])), None)
+
+
 def ids_of_runs(tables: Sequence[Table], options: Options, taken: Collection[str]) -> list[Column] | None:
     """The id column of each table: declared, or else one that they share and that plainly names their rows."""
     declared = [column for table in tables if (column := declared_id(table, options))]
     if len(declared) == len(tables):
         return declared
-    for columns in _shared(tables, taken):
+    for columns in shared_columns(tables, taken):
         is_first = all(table.names[0] == column.name for table, column in zip(tables, columns, strict=True))
         if (is_first or _NAMED_LIKE_ID.search(columns[0].name)) and _name_rows(columns):
             return columns
@@ -50,9 +78,9 @@ def ids_for_labels(table: Table, labels: Table, options: Options, taken: Collect
     mine, theirs = (_declared_name(each, options) for each in (table, labels))
     if mine and theirs and (declared_id(labels, options) or _name_rows([labels[theirs]])):
         return [table[mine], labels[theirs]]
-    shared = _shared([table, labels], taken)
+    shared = shared_columns([table, labels], taken)
     named = _pairs(table, labels, lambda column: bool(_NAMED_LIKE_ID.search(column.name)))
-    leading = [column for each in (table, labels) for column in each.columns[:5] if column.name not in taken]
+    leading = {column for each in (table, labels) for column in each.columns[:5] if column.name not in taken}
     of_text = _pairs(table, labels, lambda column: column in leading and _looks_unique(column))
     for columns in chain(shared, named, of_text):
         if _name_rows(columns) or (_NAMED_LIKE_ID.search(columns[1].name) and _name_rows(columns, unique_from=1)):
@@ -87,7 +115,7 @@ def _refuse_other_order(first: Column, second: Column) -> None:
         )
 
 
-def _shared(tables: Sequence[Table], taken: Collection[str]) -> list[list[Column]]:
+def shared_columns(tables: Sequence[Table], taken: Collection[str]) -> list[list[Column]]:
     """The columns without a role that all tables have, those named like ids first."""
     unfit = conventions.KNOWN_NAMES | {name_key(name) for name in taken}
     by_key = [{name_key(name): name for name in table.names} for table in tables]
@@ -104,14 +132,18 @@ def _name_rows(columns: Sequence[Column], unique_from: int = 0) -> bool:
     return all(repeated(each) is None for each in codes[unique_from:]) and bool(np.isin(codes[-1], codes[0]).any())
 
 
+def cells_of(column: Column) -> pa.ChunkedArray:
+    """Of its own rows only."""
+    if column.cells.is_vector:
+        raise column.refuse(0, "is a list, where one value per row is needed")
+    return column.cells.data if column.rows is None else column.cells.data.take(column.rows)
+
+
 def joint_codes(columns: Sequence[Column]) -> list[Array]:
     """Codes that are equal where the cells are. Cells stay as typed: `007` is not `7`."""
     distinct: list[pa.ChunkedArray] = []
     places = []
-    for column in columns:
-        if column.cells.is_vector:
-            raise column.refuse(0, "is a list, where one value per row is needed")
-        data = column.cells.data
+    for data in map(cells_of, columns):
         places.append(
             next((at for at, seen in enumerate(distinct) if seen is data or seen.equals(data)), len(distinct))
         )
@@ -123,7 +155,7 @@ def joint_codes(columns: Sequence[Column]) -> list[Array]:
     encoded = pc.dictionary_encode(together, null_encoding="encode")
     codes = to_numpy(pa.chunked_array([chunk.indices for chunk in encoded.chunks]))
     parts = np.split(codes, np.cumsum([len(data) for data in distinct])[:-1])
-    return [column.select(parts[place]) for column, place in zip(columns, places, strict=True)]
+    return [parts[place] for place in places]
 
 
 def _as_typed(data: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -148,3 +180,9 @@ def positions(of: Array, among: Array) -> Array:
     lookup = np.full(max(int(of.max()), int(among.max())) + 1, -1)
     lookup[among] = np.arange(len(among))
     return np.asarray(lookup[of])
+
+
+def pair_codes(first: Array, second: Array) -> Array:
+    """Codes that are equal where both of these are."""
+    pairs = first.astype(np.int64) * (int(second.max()) + 1) + second
+    return to_numpy(pc.dictionary_encode(pa.array(pairs)).indices)

@@ -1,0 +1,86 @@
+"""The pieces of an experiment: one model's rows for one seed and one split, before and after their columns are read."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self, TypeVar
+
+from evalreport.schema.run_table import RunTable
+from evalreport.sources.table import Loaded, Table
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+TRAIN, VALIDATION = "train", "validation"  # every other split is a test set
+OFF = "none"  # as in `--group none`
+SEPARATORS = "_-. /"
+
+
+def is_judged(split: str) -> bool:
+    return split not in (TRAIN, VALIDATION)
+
+
+def column_option(value: str | None) -> str | None:
+    """The column that an option names, unless the option is turned off."""
+    return None if value == OFF else value
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    """In the order of first appearance."""
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def cut_out(name: str, found: re.Match[str]) -> str:
+    """`rf_seed3_test` without `seed3` is `rf_test`."""
+    before, after = name[: found.start()].rstrip(SEPARATORS), name[found.end() :]
+    return before + after if before else after.lstrip(SEPARATORS)
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A source, or some of its rows."""
+
+    loaded: Loaded
+    owner: Hashable  # equal for the parts of one model
+    seed: str = ""
+    split: str = ""
+    labels: Table | None = None  # the rows of --labels that it answers
+    address: str = ""  # the MLflow address that it was given by
+    is_reference: bool = False  # it joined the sources through --reference
+
+    @property
+    def table(self) -> Table:
+        return self.loaded.table
+
+    @property
+    def folder(self) -> Path | None:
+        return self.loaded.paths[0].absolute().parent if self.loaded.paths and not self.loaded.source.run_id else None
+
+    @property
+    def is_from_folder(self) -> bool:
+        return self.loaded.optional and not self.loaded.source.run_id
+
+    @property
+    def is_from_experiment(self) -> bool:
+        return self.loaded.optional and bool(self.loaded.source.run_id)
+
+    def holding(self, table: Table) -> Self:
+        return replace(self, loaded=replace(self.loaded, table=table))
+
+    def named(self, name: str) -> Self:
+        qualifiers = tuple(name.join(each.rsplit(self.loaded.name, 1)) for each in self.loaded.qualifiers)
+        return replace(self, loaded=replace(self.loaded, name=name, qualifiers=qualifiers))
+
+
+@dataclass(frozen=True, eq=False)
+class RunRows:
+    """One model of a part, whose columns have their roles."""
+
+    part: Part
+    entry: RunTable
+    model: int  # its place among the models
+    cohort: int = 0  # equal, within a split, for those on the same rows

@@ -1,0 +1,95 @@
+"""From parts to runs: each model's rows of each split, checked and aligned."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from evalreport.common import limits
+from evalreport.common.parallel import parallel_map, threads_for
+from evalreport.errors import EvalReportError, NoPredictionsError, quoted
+from evalreport.experiment.align import align
+from evalreport.experiment.gaps import has_no_predictions, without_missing, without_weightless
+from evalreport.experiment.parts import TRAIN, Part, RunRows, grouped
+from evalreport.experiment.roles import refuse_skipped_candidate
+from evalreport.experiment.seeds import refuse_unlike_seeds
+from evalreport.experiment.splits import judged_splits
+from evalreport.experiment.stacked import refuse_stacked
+from evalreport.options import Options
+from evalreport.schema.classes import aliases_of
+from evalreport.schema.run_table import RunTable, entries_of
+from evalreport.schema.task import refuse_stray_rows
+from evalreport.sources.table import Table
+
+
+def runs_of(parts: Sequence[Part], options: Options) -> tuple[list[RunRows], list[str]]:
+    """With the sources that were skipped, since they hold no predictions."""
+    aliases = aliases_of(options)
+
+    def attempt(part: Part) -> list[RunTable] | NoPredictionsError:
+        try:
+            return entries_of(part.loaded, part.labels, options, aliases)
+        except NoPredictionsError as error:
+            if not part.loaded.optional:
+                raise
+            return error
+
+    found = dict(zip(parts, parallel_map(attempt, parts, threads_for(parts[0].table.length), "Reading"), strict=True))
+    refused = {part.loaded.source.location: each for part, each in found.items() if not isinstance(each, list)}
+    models: dict[Hashable, int] = {}
+    runs = [
+        RunRows(part, entry, models.setdefault((part.owner, entry.name), len(models)))
+        for part, entries in found.items()
+        if isinstance(entries, list)
+        for entry in entries
+    ]
+    if not runs:
+        raise next(iter(refused.values()))
+    refuse_skipped_candidate([str(error) for error in refused.values()], options)
+    if len(models) > limits.RUNS:
+        raise EvalReportError(f"There are {len(models):,} runs; the limit is {limits.RUNS:,}.")
+    return runs, list(refused)
+
+
+@dataclass(frozen=True)
+class AlignedSplits:
+    runs: dict[str, list[RunRows]]  # by split, the judged ones first
+    judged: list[str]
+    notes: list[str]
+    unpredicted_training: Table | None  # training rows that have only their truth
+
+
+def aligned_splits(runs: Sequence[RunRows], names: Sequence[str], options: Options) -> AlignedSplits:
+    unpredicted = [run for run in runs if run.part.split == TRAIN and has_no_predictions(run.entry)]
+    by_split = grouped(sorted(runs, key=lambda run: run.model), lambda run: run.part.split)
+    judged = judged_splits(list(by_split), runs[0].entry.table.origin.name)
+    aligned, notes = {}, []
+    for split in dict.fromkeys([*judged, *by_split]):
+        if members := [run for run in by_split[split] if run not in unpredicted]:
+            if split in judged:
+                _refuse_absent(split, members, runs, names)
+            aligned[split], said = _aligned(members, options, split in judged)
+            notes += said if split in judged else []
+    training = unpredicted[0].entry.table if unpredicted else None
+    return AlignedSplits(aligned, judged, list(dict.fromkeys(notes)), training)
+
+
+def _aligned(runs: list[RunRows], options: Options, is_judged: bool) -> tuple[list[RunRows], list[str]]:
+    def check(run: RunRows) -> None:
+        refuse_stray_rows(run.entry, options.task)
+        if is_judged:
+            refuse_stacked(run.entry, options)
+
+    parallel_map(check, runs, threads_for(len(runs[0].entry)))
+    runs, notes = align(runs, options, is_judged)
+    refuse_unlike_seeds(runs, is_judged)
+    return without_missing(without_weightless(runs, options.weight), options.drop_missing), notes
+
+
+def _refuse_absent(split: str, members: Sequence[RunRows], runs: Sequence[RunRows], names: Sequence[str]) -> None:
+    present = {(run.model, run.part.seed) for run in members}
+    for run in runs:
+        if (run.model, run.part.seed) not in present:
+            who = f"Seed {run.part.seed} of " if run.part.seed else "The run "
+            raise EvalReportError(
+                f"{who}{quoted(names[run.model])} ({run.entry.table.origin.name}) has no rows of {quoted(split)}, on "
+                "which the others are judged. Add its predictions for them, or leave it or those rows out."
+            )

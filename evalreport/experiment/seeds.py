@@ -1,0 +1,126 @@
+"""Repeats of one model, told apart by a column, an MLflow parameter or a part of their names."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from evalreport.common import limits
+from evalreport.errors import EvalReportError, listing, quoted
+from evalreport.experiment.parts import Part, RunRows, cut_out, grouped
+from evalreport.schema.categories import categories_of
+from evalreport.schema.roles import columns_of, spelled
+
+
+def with_seeds(parts: Sequence[Part], name: str | None) -> list[Part]:
+    """A source that does not have the seed is a model that ran once."""
+    if name is None:
+        return list(parts)
+    joined = _joined_by_parameter([_joined_by_name(part, name) for part in parts], name)
+    seeded = [each for part in joined for each in _divided_by_column(part, name)]
+    if not any(part.seed for part in seeded):
+        parameters = dict.fromkeys(key for part in parts for key in part.loaded.source.parameters)
+        logged = f" The parameters are {listing(parameters, 25)}." if parameters else ""
+        raise EvalReportError(
+            f"--seed {name}: no source has it as a column, as a parameter, or in its name (as in rf_{name}3). "
+            f"{parts[0].table.origin.name}: {columns_of(parts[0].table)}{logged}"
+        )
+    return seeded
+
+
+def _joined_by_name(part: Part, name: str) -> Part:
+    """As in `rf_seed3.csv`, or `rf/seed=3/predictions.csv`."""
+    if part.seed or spelled(part.loaded.source.parameters, name):
+        return part
+    pattern = re.compile(rf"(?<![^\W\d_]){re.escape(name)}[-_= ]?(\d+)", re.IGNORECASE)
+    folder = part.folder.as_posix() if part.folder else ""
+    if found := pattern.search(part.loaded.name):
+        part = part.named(cut_out(part.loaded.name, found) or _last_folder(folder))
+    elif in_folders := list(pattern.finditer(folder)):
+        found = in_folders[-1]
+        folder = cut_out(folder, found)
+        qualifiers = [cut_out(each, at) if (at := pattern.search(each)) else each for each in part.loaded.qualifiers]
+        part = replace(part, loaded=replace(part.loaded, qualifiers=tuple(qualifiers)))
+    else:
+        return part
+    return replace(part, owner=("seeds", folder, part.loaded.name), seed=found[1])
+
+
+def _last_folder(folder: str) -> str:
+    return folder.rpartition("/")[2] or "model"
+
+
+def _without_seed(run_name: str, name: str, seed: str) -> str:
+    """`rf_seed3` and `rf-3` are both `rf`."""
+    pattern = rf"(?:{re.escape(name)}[-_= ]?|seed[-_= ]?|(?<![^\W_])){re.escape(seed)}(?![^\W_])"
+    found = list(re.finditer(pattern, run_name, re.IGNORECASE))
+    return cut_out(run_name, found[-1]) if found else run_name
+
+
+def _joined_by_parameter(parts: list[Part], name: str) -> list[Part]:
+    """Runs that are equal in all other parameters are one model."""
+    others: dict[Part, dict[str, str]] = {}
+    seeds: dict[Part, str] = {}
+    for part in parts:
+        if not part.seed and (key := spelled(part.loaded.source.parameters, name)):
+            others[part] = dict(part.loaded.source.parameters)
+            seeds[part] = others[part].pop(key)
+    keys = dict.fromkeys(key for each in others.values() for key in each)
+    varying = [key for key in keys if len({each.get(key) for each in others.values()}) > 1]
+
+    def stem(part: Part) -> str:
+        return _without_seed(part.loaded.name, name, seeds[part])
+
+    models: list[list[Part]] = []
+    for alike in grouped(others, lambda part: frozenset(others[part].items())).values():
+        # Where a seed comes twice, the runs' names may still tell two models apart.
+        by_stem = list(grouped(alike, stem).values())
+        is_twice = len({(seeds[part], part.split) for part in alike}) < len(alike)
+        are_repeats = all(len({seeds[part] for part in each}) > 1 for each in by_stem)
+        models += by_stem if is_twice and are_repeats else [alike]
+
+    joined: dict[Part, Part] = {}
+    for repeats in models:
+        first, stems = repeats[0], set(map(stem, repeats))
+        settings = ", ".join(f"{key}={others[first][key]}" for key in varying if key in others[first])
+        title = (stem(first) if len(stems) == 1 else "") or settings or first.loaded.name
+        for part in repeats:
+            loaded = replace(part.loaded, name=title, qualifiers=(f"{title} ({settings})",) if settings else ())
+            joined[part] = replace(part, loaded=loaded, owner=("seeds", first.owner), seed=seeds[part])
+    return [joined.get(part, part) for part in parts]
+
+
+def _divided_by_column(part: Part, name: str) -> list[Part]:
+    if part.seed or (column := spelled(part.table.names, name)) is None:
+        return [part]
+    rows_of = categories_of(part.table[column], limits.RUNS, "seeds").rows()
+    if len(rows_of) > 1:
+        return [replace(part.holding(part.table.take(rows)), seed=seed) for seed, rows in rows_of.items()]
+    # One file for each seed, as in `rf_3.csv`.
+    (seed,) = rows_of
+    folder = part.folder.as_posix() if part.folder else ""
+    part = part.named(_without_seed(part.loaded.name, name, seed) or _last_folder(folder))
+    return [replace(part, owner=("seeds", folder, part.loaded.name), seed=seed)]
+
+
+def refuse_unlike_seeds(runs: Sequence[RunRows], is_judged: bool) -> None:
+    """The aligned runs of one split. Each seed may have drawn its own training and validation rows."""
+    for first, *others in grouped(runs, lambda run: run.model).values():
+        seen = {first.part.seed: first}
+        for run in others:
+            if earlier := seen.get(run.part.seed):
+                raise EvalReportError(
+                    f"{earlier.entry.table.origin.name} and {run.entry.table.origin.name} both hold the same rows' "
+                    f"predictions for {_described(run)}. Leave one out, or give them names or parameters that differ."
+                )
+            seen[run.part.seed] = run
+            if run.cohort != first.cohort and is_judged:
+                raise EvalReportError(
+                    f"{run.entry.table.origin.name}: {_described(run)} is on other rows ({len(run.entry):,}) than seed "
+                    f"{first.part.seed} ({len(first.entry):,}), so their mean would mix two kinds of noise. "
+                    "Use --common-rows for the ids that all share. If each seed drew its own test rows, stack them in "
+                    "one table and name the seed's column with --fold instead."
+                )
+
+
+def _described(run: RunRows) -> str:
+    return f"seed {run.part.seed} of {quoted(run.entry.name)}" if run.part.seed else quoted(run.entry.name)
