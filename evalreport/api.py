@@ -14,8 +14,7 @@ from evalreport.experiment.build import build_experiment
 from evalreport.experiment.gather import Gatherer, is_path, release_tables
 from evalreport.options import DELIVERY, Options, flag_of, parse_options
 from evalreport.report import Report
-from evalreport.results.stored import read_results
-from evalreport.sources.files import is_saved_report
+from evalreport.results.stored import SavedReportError, read_results
 from evalreport.sources.prediction_table import predictions
 
 __all__ = ["Report", "evaluate", "load", "log_predictions", "predictions"]
@@ -46,8 +45,16 @@ def log_predictions(
 
 
 def build_report(sources: Sequence[Any], options: Options) -> Report:
-    if len(sources) == 1 and is_path(sources[0]) and not options.experiment and is_saved_report(Path(sources[0])):
-        return _saved(Path(sources[0]), options)
+    try:
+        return _evaluated(sources, options)
+    except SavedReportError as error:  # only decoding a JSON file tells, and a large table must not be read twice
+        is_alone = len(sources) == 1 and is_path(sources[0]) and not options.experiment
+        if not is_alone or error.name != str(Path(sources[0])):
+            raise
+    return _saved(Path(sources[0]), options)
+
+
+def _evaluated(sources: Sequence[Any], options: Options) -> Report:
     rules = checked_rules(options)
     gated = [rule.per for rule in rules if rule.per]
     options = replace(options, slice=tuple(dict.fromkeys([*options.slice, *gated])))
@@ -66,4 +73,4 @@ def _saved(path: Path, options: Options) -> Report:
         )
     results = read_results(path)
     results = msgspec.structs.replace(results, title=options.title or results.title, note=options.note or results.note)
-    return Report(results, options, [path])
+    return Report(results, options, [path], loaded_from=path)

@@ -3,20 +3,22 @@
 import html
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import msgspec
 
 from evalreport.errors import EvalReportError
 from evalreport.options import Options
 from evalreport.results.report import Results
-from evalreport.results.stored import write_files
+from evalreport.results.stored import blaming_edits, write_files
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Rendered = TypeVar("Rendered")
 
 SUFFIXES = (".html", ".htm", ".md", ".json", ".csv")
 
@@ -33,6 +35,11 @@ class Report:
     options: Options = field(default_factory=Options)
     inputs: Sequence[Path] = ()  # never overwritten
     sliceable: Sequence[str] = ()
+    loaded_from: Path | None = None
+
+    def _rendered(self, render: Callable[..., Rendered], *arguments: Any) -> Rendered:
+        with blaming_edits(self.loaded_from):
+            return render(self.results, *arguments)
 
     @property
     def passed(self) -> bool:
@@ -46,7 +53,7 @@ class Report:
 
         from evalreport.render.flat import scorecard_rows
 
-        table = pd.DataFrame(scorecard_rows(self.results)).set_index("name")
+        table = pd.DataFrame(self._rendered(scorecard_rows)).set_index("name")
         return table.astype(dict.fromkeys(table.columns.drop(["kind", "rows", "verdict"]), float))
 
     def to_dict(self) -> dict[str, Any]:
@@ -58,13 +65,13 @@ class Report:
     def to_html(self) -> str:
         from evalreport.render.html_page import html_page
 
-        return html_page(self.results, self.options.templates)
+        return self._rendered(html_page, self.options.templates)
 
     def to_markdown(self) -> str:
         """Without figures, and short enough for a pull-request comment. `save` writes the whole."""
         from evalreport.render.markdown_page import markdown_comment
 
-        return markdown_comment(self.results, self.options.templates)
+        return self._rendered(markdown_comment, self.options.templates)
 
     def save(self, *paths: str | os.PathLike[str]) -> None:
         """As `.html`, `.md` (with a folder of figures beside it), `.json`, or `.csv` for the scorecard."""
@@ -79,12 +86,12 @@ class Report:
             case ".csv":
                 from evalreport.render.flat import scorecard_csv
 
-                return {path: scorecard_csv(self.results)}
+                return {path: self._rendered(scorecard_csv)}
             case ".md":
                 from evalreport.render.markdown_page import markdown_page
 
                 folder = f"{path.stem}_figures"
-                text, figures = markdown_page(self.results, self.options.templates, folder)
+                text, figures = self._rendered(markdown_page, self.options.templates, folder)
                 return {path: text} | {path.parent / folder / name: svg for name, svg in figures.items()}
         return {path: self.to_html()}
 
@@ -102,7 +109,7 @@ class Report:
         if what == "summary":
             from evalreport.render.terminal import summary
 
-            summary(self.results, self.sliceable)
+            self._rendered(summary, self.sliceable)
         elif what != "none":
             sys.stdout.write(self.to_json() if what == "json" else self.to_markdown())
 

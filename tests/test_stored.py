@@ -1,6 +1,8 @@
 """What users saved with a released version must open whole. The fixtures are never regenerated."""
 
 import json
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import jsonschema
@@ -76,3 +78,41 @@ def test_lines_with_a_version_of_their_own_are_not_a_report():
         " / ".join(json.dumps({"schema_version": 1, "y_true": truth, "y_pred": 1}) for truth in (1, 0)), "runs/a.json"
     )
     assert results("runs").runs[0].metrics["accuracy"].value == 0.5
+
+
+def edits(part, path=()):
+    """Each key or first item removed, each list emptied and each name changed, one at a time."""
+    for key in part if isinstance(part, dict) else range(min(len(part), 1)):
+        yield (*path, key), None
+        if isinstance(part[key], str):
+            yield (*path, key), "other"
+        if isinstance(part[key], dict | list):
+            yield (*path, key), type(part[key])()
+            yield from edits(part[key], (*path, key))
+
+
+def test_an_edited_report_renders_or_is_refused():
+    text = (VERSION_1 / "binary.json").read_text("utf-8")
+    messages = []
+    for (*outer, key), value in [edit for edit in edits(json.loads(text)) if len(edit[0]) <= 3][::7]:
+        report = json.loads(text)
+        part = reduce(getitem, outer, report)
+        part.pop(key) if value is None else part.__setitem__(key, value)
+        try:
+            evalreport.evaluate(write(json.dumps(report), "edited.json"), output=["a.html", "a.csv"], print="summary")
+        except evalreport.EvalReportError as error:
+            messages.append(str(error))
+    assert all(message.startswith("edited.json") for message in messages)
+    assert any("do not fit together" in message for message in messages)
+
+
+def test_a_report_with_its_keys_sorted_is_still_a_report():
+    saved = json.loads((VERSION_1 / "binary.json").read_text("utf-8"))
+    assert results(write(json.dumps(saved, sort_keys=True, indent=1), "a.json")).ranking == saved["ranking"]
+    assert "is a saved report" in refusal("a.json", "a.json")
+
+
+def test_a_loop_of_links_is_no_place_for_a_report():
+    Path("loop.html").symlink_to("loop.html")
+    for output in ("loop.html", "loop.html/report.html", "x" * 300 + ".html"):
+        assert "cannot be written" in refusal(VERSION_1 / "binary.json", output=output)

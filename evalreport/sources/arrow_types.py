@@ -17,6 +17,11 @@ def holds_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
+def is_any_text(kind: pa.DataType) -> bool:
+    """Before `simplified`, text may also be a view or a dictionary."""
+    return "string" in str(kind) and not pa.types.is_nested(kind)
+
+
 def is_list(kind: pa.DataType) -> bool:
     return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
 

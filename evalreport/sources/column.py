@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any, Self
 
@@ -69,7 +70,7 @@ class Cells:
     def head(self) -> list[Any]:
         """The first few cells that hold something. They depend on row order, so they must not decide a meaning."""
         data = self.data
-        cells = data.slice(0, _HEAD).to_pylist()
+        cells: list[Any] = data.slice(0, _HEAD).to_pylist()
         if not all(map(_is_filled, cells)):
             blank = to_numpy(data.is_null()) | (holds_text(data.type) and self._matches(_BLANK))
             cells = [data[row].as_py() for row in islice(np.flatnonzero(~blank), _HEAD)]
@@ -131,6 +132,16 @@ class Cells:
         if holds_text(self._unwrapped.type):
             return printed.as_lists(self._unwrapped)
         return self.stored if is_list(self.stored.type) else None
+
+    @lazy
+    def fields(self) -> dict[str, "Cells"]:
+        """If the cells are records, a column for each of their fields, named like `doc.question`."""
+        if not pa.types.is_struct(self.stored.type):
+            return {}
+        return {
+            field.name: Cells(f"{self.name}.{field.name}", self.origin, partial(pc.struct_field, self.stored, [place]))
+            for place, field in enumerate(self.stored.type)
+        }
 
     @lazy
     def dates(self) -> Array | None:

@@ -1,10 +1,8 @@
 """CSV and its relatives, as programs and people save them. Every line becomes a row, a note or an error."""
 
-import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -17,93 +15,68 @@ from evalreport.common.arrays import Array
 from evalreport.common.formatting import counted
 from evalreport.errors import EvalReportError, empty, quoted
 from evalreport.sources.column import Origin
-from evalreport.sources.numbers import decimal_mark, to_numpy
-from evalreport.sources.table import Table
+from evalreport.sources.dialect import HEAD_LINES, Dialect, without_space_before_quotes
+from evalreport.sources.dialect import IsKnownName as IsKnownName
+from evalreport.sources.numbers import decimal_mark, from_numpy, matches, may_hold, to_numpy
+from evalreport.sources.table import PREVIEW_ROWS, Table
 
-IsKnownName = Callable[[str], bool]
-
-_DELIMITERS = ",;\t|"
-_HEAD_LINES = 50
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
-
-csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))  # a cell may hold a whole document
-
-
-@dataclass(frozen=True)
-class Dialect:
-    delimiter: str = ","
-    quote: str = '"'
-    escape: str | None = None
-
-    def records(self, text: str, strict: bool = False) -> Iterator[tuple[int, int, list[str]]]:
-        """The first and last line of each record, and its cells. Slow, so only for the head and for messages."""
-        lines = (match[0] for match in re.finditer(r".*\n|.+", text))
-        reader = csv.reader(
-            lines, delimiter=self.delimiter, quotechar=self.quote, escapechar=self.escape, strict=strict
-        )
-        last = 0
-        try:
-            for cells in reader:
-                yield last + 1, reader.line_num, [cell.strip() for cell in cells]
-                last = reader.line_num
-        except csv.Error:
-            raise _BrokenQuoteError(last + 1) from None
-
-
-class _BrokenQuoteError(Exception):
-    pass
-
-
-def _without_space_before_quotes(text: str, delimiters: str) -> str:
-    """The parsers see a quote only right after the delimiter."""
-    gap = f'([{re.escape(delimiters)}]) +(?=")'
-    return re.sub(f'("[^"]*")|{gap}', r"\1\2", text) if re.search(gap, text[:5_000]) else text
-
-
-def sniff(text: str, is_known: IsKnownName) -> Dialect:
-    first_line = text[:5_000].partition("\n")[0]
-    # A plain header settles it, and the sniffer takes 0.2 s to import. Spaces separate only on such evidence.
-    delimiter = "," if set(text[:5_000]) & set(_DELIMITERS) else " "
-    if sum(map(is_known, first_line.split(delimiter))) > 1 and "\\" not in text[:50_000]:
-        return Dialect(delimiter)
-    import clevercsv
-
-    lines = [line for line in text[:50_000].split("\n")[:_HEAD_LINES] if line.strip()]
-    sample = "\n".join(lines[:-1] if len(text) > 50_000 and len(lines) > 1 else lines).replace("\0", "")
-    sample = _without_space_before_quotes(sample, _DELIMITERS)
-    found = clevercsv.Sniffer().sniff(sample, delimiters=list(_DELIMITERS)) if lines else None
-    if found is None:
-        return Dialect()
-    # Apostrophes and slashes in labels can pass for quotes and escapes.
-    quote = "'" if found.quotechar == "'" and sample.startswith("'") else '"'
-    return Dialect(found.delimiter or "\x1f", quote, "\\" if found.escapechar == "\\" and '\\"' in sample else None)
+_FORMULA_ERROR = r"\s*#(?:REF!|DIV/0!|VALUE!|NAME\?|NUM!|NULL!|SPILL!|CALC!|DATA!)\s*"  # #N/A is a missing value
+_BLOCK = 1 << 22  # bytes that one thread parses at a time
 
 
 def read_delimited(name: str, text: str, dialect: Dialect, is_known: IsKnownName) -> Table:
+    """By the standard if the text keeps to it; else allowing for backslashes or spaces before quotes."""
+    content = text.encode()
+    has_quotes = dialect.quote in text
+    if has_quotes and not dialect.is_well_quoted(content):
+        escaping = replace(dialect, escapes="\\" + dialect.quote in text)
+        if not (escaping.escapes and escaping.is_well_quoted(content)):
+            text = without_space_before_quotes(text, dialect.delimiter)
+            content = text.encode()
+        if escaping.escapes and not dialect.is_well_quoted(content):
+            dialect = escaping
     try:
-        return _table(name, _without_space_before_quotes(text, dialect.delimiter), dialect, is_known)
-    except _BrokenQuoteError as line:
-        raise EvalReportError(f"{name}, line {line}: a quote opens and is not closed properly. Mend it.") from None
+        return _table(_Text(name, text, content, dialect), is_known)
+    except _RaggedError:
+        if dialect.escapes or "\\" + dialect.quote not in text:
+            raise
+    # "a\", b" breaks no rule of quoting, but has the right number of cells only if backslashes escape.
+    return _table(_Text(name, text, content, replace(dialect, escapes=True)), is_known)
 
 
-def _table(name: str, text: str, dialect: Dialect, is_known: IsKnownName) -> Table:
-    head = [record for record in islice(dialect.records(text), _HEAD_LINES) if any(record[2])]
+class _RaggedError(EvalReportError):
+    pass
+
+
+@dataclass(frozen=True)
+class _Text:
+    name: str
+    text: str
+    content: bytes  # the same, in UTF-8
+    dialect: Dialect
+
+
+def _table(source: _Text, is_known: IsKnownName) -> Table:
+    name, dialect = source.name, source.dialect
+    head = [record for record in islice(dialect.records(source.text), HEAD_LINES) if any(record.cells)]
     if not head:
         raise empty(name)
-    position = _header_position([cells for _, _, cells in head], is_known)
-    header_start, header_end, header = head[position]
-    body = [cells for _, _, cells in head[position + 1 :]]
+    position = _header_position([record.cells for record in head], is_known)
+    header_start, header_end, header, _ = head[position]
+    body = [record.cells for record in head[position + 1 :]]
     if body and not any(any(cells[len(header) :]) for cells in body):
         header = header + [""] * (min(map(len, body)) - len(header))  # every row ends in a delimiter
     mark = decimal_mark([cells[:50] for cells in body], comma_is_usual=dialect.delimiter == ";")
     origin = Origin(name, is_text=True, decimal_mark=mark)
 
     is_list = len(header) == 1
-    table = Table(origin, [], 0) if is_list and not body else _Body(origin, text, dialect, header, header_end).table()
+    below_header = _Body(origin, source.text, source.content, dialect, header, header_end, is_known)
+    table = Table(origin, [], 0) if is_list and not body else below_header.table()
     return replace(
         table,
         notes=(f"Skipped {counted(position, 'line')} above the header.",) if position else (),
-        headerless=_Body(origin, text, dialect, ["value"], header_start - 1).table if is_list else None,
+        headerless=replace(below_header, header=["value"], start=header_start - 1).table if is_list else None,
     )
 
 
@@ -121,9 +94,11 @@ def _header_position(rows: list[list[str]], is_known: IsKnownName) -> int:
 class _Body:
     origin: Origin
     text: str
+    content: bytes
     dialect: Dialect
     header: list[str]
     start: int  # lines before the first row
+    is_known: IsKnownName
 
     def table(self) -> Table:
         columns = self._parse()
@@ -131,34 +106,38 @@ class _Body:
         if len(self.header) == 1 and len(rows):  # in a bare list, an empty line is a missing value
             rows = np.arange(rows[-1] + 1)
         if len(rows) < len(columns[0]):
-            indices = pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows.astype(np.int64))])
-            columns = [column.take(indices) for column in columns]
-        if len(rows) + self.start < self.text.rstrip().count("\n") + 1 and self.dialect.quote in self.text:
-            # Some cell may span lines. If a stray quote did that, it has swallowed rows.
-            for _ in self.dialect.records(self.text, strict=True):
-                pass
+            columns = [column.take(from_numpy(rows)) for column in columns]
+        if self.dialect.quote in self.text and len(rows) + self.start < self.text.rstrip().count("\n") + 1:
+            self._refuse_stray_quote()  # some cell may span lines, and so have swallowed rows
         self._refuse_other_than_data(columns)
+        self._refuse_formula_errors(columns)
+        # A delimiter at the end of each line makes no column.
+        names = list(self.header)
+        while len(names) > 1 and not names[-1] and self._blank(columns[len(names) - 1 : len(names)]).all():
+            names.pop()
         return Table.of(
             replace(self.origin, place=self._place),
-            self.header,
+            names,
             columns.__getitem__,
             len(rows),
             preview=lambda: {
-                name: cells.slice(0, 500).to_pylist() for name, cells in zip(self.header, columns, strict=True)
+                name: cells.slice(0, PREVIEW_ROWS).to_pylist()
+                for name, cells in zip(self.header, columns, strict=True)
+                if name
             },
         )
 
-    def _parse(self) -> list[pa.ChunkedArray]:
+    def _parse(self, block: int = _BLOCK) -> list[pa.ChunkedArray]:
         names = [str(index) for index in range(len(self.header))]
         filler = f" \t{self.dialect.delimiter}{self.dialect.quote}"
         try:
             table = pyarrow.csv.read_csv(
-                pa.BufferReader(self.text.encode() + b"\n"),
-                pyarrow.csv.ReadOptions(skip_rows=self.start, column_names=names, block_size=1 << 22),
+                pa.BufferReader(self.content if self.content.endswith(b"\n") else self.content + b"\n"),
+                pyarrow.csv.ReadOptions(skip_rows=self.start, column_names=names, block_size=block),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.dialect.delimiter,
                     quote_char=self.dialect.quote,
-                    escape_char=self.dialect.escape or False,
+                    escape_char="\\" if self.dialect.escapes else False,
                     newlines_in_values=self.dialect.quote in self.text,
                     ignore_empty_lines=len(names) > 1,
                     invalid_row_handler=lambda row: "error" if row.text.strip(filler) else "skip",
@@ -166,14 +145,35 @@ class _Body:
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
             )
         except pa.ArrowInvalid as error:
+            if "straddl" in str(error) and block <= len(self.content) < 2**31 - 2:  # a cell is longer than a block
+                return self._parse(len(self.content) + 1)
+            self._refuse_stray_quote()
             raise self._ragged() or EvalReportError(f"{self.origin.name} cannot be read as a table: {error}") from None
         return list(table.columns)
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
-        records = self.dialect.records(self.text)
-        return (
-            (line, cells) for line, _, cells in records if line > self.start and (any(cells) or len(self.header) == 1)
-        )
+        for line, _, cells, _ in self.dialect.records(self.text):
+            if line > self.start and (any(cells) or len(self.header) == 1):
+                yield line, cells
+
+    def _refuse_stray_quote(self) -> None:
+        if self.dialect.is_well_quoted(self.content):
+            return
+        for record in self.dialect.records(self.text):
+            if not record.is_well_quoted and record.first_line > self.start:
+                raise EvalReportError(
+                    f"{self.origin.name}, line {record.first_line}: a quote opens and is not closed properly. Mend it."
+                )
+
+    def _refuse_formula_errors(self, columns: list[pa.ChunkedArray]) -> None:
+        """Among numbers they are refused as any word is, but among labels `#REF!` would pass for one."""
+        for name, column in zip(self.header, columns, strict=True) if "#" in self.text else ():
+            if self.is_known(name) and may_hold(column, b"#") and (failed := matches(column, _FORMULA_ERROR)).any():
+                row = int(failed.argmax())
+                raise EvalReportError(
+                    f"{self.origin.name}, {self._place(row)}: {quoted(column[row].as_py())} in column {quoted(name)} "
+                    "is a spreadsheet's error, not a value. Mend the formula."
+                )
 
     def _place(self, row: int) -> str:
         return next((f"line {line}" for line, _ in islice(self._records(), row, None)), f"row {row + 1}")
@@ -181,7 +181,7 @@ class _Body:
     def _ragged(self) -> EvalReportError | None:
         for line, cells in self._records():
             if cells and len(cells) != len(self.header):
-                return EvalReportError(
+                return _RaggedError(
                     f"{self.origin.name}, line {line}: {quoted(self.dialect.delimiter.join(cells))} has "
                     f"{counted(len(cells), 'field')}, but the header has {len(self.header)}. Mend or remove the line; "
                     "quote any text that holds the separator."
@@ -213,12 +213,3 @@ class _Body:
 
 def totals_row(place: str, sign: str) -> EvalReportError:
     return EvalReportError(f"{place}: this looks like a totals row ({sign}), not a prediction. Remove it.")
-
-
-def as_text(rows: list[list[object]]) -> str:
-    """A sheet's cells as CSV in the default dialect, so that both are read by the same rules."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in rows
-    )
-    return text.getvalue()

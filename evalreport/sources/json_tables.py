@@ -5,9 +5,11 @@ import re
 from typing import Any
 
 from evalreport.errors import EvalReportError, NoPredictionsError, empty
+from evalreport.results.stored import SavedReportError, is_report, starts_like_a_report
 from evalreport.sources.column import Origin
+from evalreport.sources.inspect_log import is_inspect_log, read_inspect_log
 from evalreport.sources.memory import from_columns, to_arrow
-from evalreport.sources.table import Table
+from evalreport.sources.table import PREVIEW_ROWS, Table, encodable
 
 _RECORD_THEN_ANOTHER = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
 
@@ -15,7 +17,15 @@ _RECORD_THEN_ANOTHER = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
 def read_json(name: str, text: str) -> Table:
     if _RECORD_THEN_ANOTHER.match(text):  # Spark and Hugging Face name JSON Lines `.json`
         return read_json_lines(name, text)
-    return _as_table(name, _decode(name, text))
+    try:
+        data = _decode(name, text)
+    except EvalReportError:
+        if starts_like_a_report(text):
+            raise SavedReportError(name) from None
+        raise
+    if is_report(data):
+        raise SavedReportError(name)
+    return read_inspect_log(name, data) if is_inspect_log(data) else _as_table(name, data)
 
 
 def read_json_lines(name: str, text: str) -> Table:
@@ -38,24 +48,40 @@ def _decode(name: str, text: str) -> Any:
 def _as_table(name: str, data: Any) -> Table:
     origin = Origin(name)
     if isinstance(data, dict) and isinstance(data.get("data"), list):
-        names, data = data.get("columns"), data["data"]
+        names, index, data = data.get("columns"), data.get("index"), data["data"]
         if isinstance(names, list):
             for number, row in enumerate(data, 1):
                 if not isinstance(row, list) or len(row) != len(names):
                     raise EvalReportError(f"{name}, row {number:,} has not one value for each of {len(names)} columns.")
-            return from_columns(origin, names, list(zip(*data, strict=True)))
+            columns = list(zip(*data, strict=True)) or [()] * len(names)
+            return _with_index(origin, names, columns, index if isinstance(index, list) else [])
     if isinstance(data, list) and all(isinstance(record, dict) for record in data):
         names = list(dict.fromkeys(key for record in data for key in record))
-        return Table.of(origin, names, lambda index: _field(data, names[index]), len(data))
+        return Table.of(
+            origin, names, lambda index: _field(data, names[index]), len(data), preview=lambda: _preview(data)
+        )
     if isinstance(data, list):
         return from_columns(origin, ["value"], [data])
     if isinstance(data, dict) and data and all(isinstance(column, dict) for column in data.values()):
         index = list(dict.fromkeys(key for column in data.values() for key in column))  # pandas' default form
-        return from_columns(origin, list(data), [list(map(column.get, index)) for column in data.values()])
-    columns = {key: value for key, value in data.items() if isinstance(value, list)} if isinstance(data, dict) else {}
-    if len({len(column) for column in columns.values()}) != 1:
+        return _with_index(origin, list(data), [list(map(column.get, index)) for column in data.values()], index)
+    lists = {key: value for key, value in data.items() if isinstance(value, list)} if isinstance(data, dict) else {}
+    if len({len(column) for column in lists.values()}) != 1:
         raise NoPredictionsError(f"{name} is not a table. Write a list of records, or lists of one length as columns.")
-    return from_columns(origin, list(columns), list(columns.values()))
+    return from_columns(origin, list(lists), list(lists.values()))
+
+
+def _with_index(origin: Origin, names: list[Any], columns: list[Any], index: list[Any]) -> Table:
+    """pandas' index is a column with no name, unless it only counts the rows."""
+    if all(str(key) == str(row) for row, key in enumerate(index)):
+        return from_columns(origin, names, columns)
+    return from_columns(origin, [*names, ""], [*columns, index])
+
+
+def _preview(records: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    first = records[:PREVIEW_ROWS]
+    keys = dict.fromkeys(key for record in first for key, value in record.items() if key and isinstance(value, str))
+    return {encodable(key): _field(first, key).to_pylist() for key in keys}
 
 
 def _field(records: list[dict[str, Any]], key: str) -> Any:

@@ -55,6 +55,12 @@ def to_numpy(data: pa.ChunkedArray | pa.Array, null: float = np.nan, dtype: np.d
     return np.concatenate(chunks, dtype=dtype, casting="unsafe") if chunks else np.empty(0, dtype)
 
 
+def from_numpy(numbers: Array) -> pa.Array:
+    """Without `pa.array`, which imports pandas."""
+    content = pa.py_buffer(np.ascontiguousarray(numbers))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), [None, content])
+
+
 def matches(text: pa.ChunkedArray, pattern: str) -> Array:
     return to_numpy(pc.match_substring_regex(text, f"^(?:{pattern})$"))
 

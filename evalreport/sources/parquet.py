@@ -1,85 +1,183 @@
-"""Parquet files, alone or as the parts of one data set. A column is read only when it is asked for."""
+"""Parquet, as one file or as the parts of a data set. A column is read only when it is asked for."""
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from evalreport.common.parallel import parallel_map
-from evalreport.errors import EvalReportError
+from evalreport.common.formatting import numbers_by_value
+from evalreport.errors import EvalReportError, empty
+from evalreport.sources.arrow_types import is_any_text
 from evalreport.sources.column import Origin
-from evalreport.sources.table import Table
+from evalreport.sources.pandas_metadata import range_index, shown_name, with_pandas_type
+from evalreport.sources.table import PREVIEW_ROWS, Table
 
 FORMAT_KEY, FORMAT_VERSION = b"evalreport.format_version", 1
+_PREVIEW_COLUMNS = 30  # a preview must stay cheap on a table of thousands of columns
+
+is_parquet_part = re.compile(r"(part[-._]?\d+|data_\d+|[0-9a-f]{32}-\d+)([-._].*)?\.parquet").fullmatch
+
+ReadColumns = Callable[[list[str]], Any]  # gives an Arrow table or batch
 
 
-def read_parquet(name: str, paths: Sequence[Path], root: Path | None, in_memory: bool) -> Table:
+def parquet_parts(folder: Path) -> list[Path]:
+    """The parts of the data set that a folder holds, as Spark, Dask, DuckDB and Arrow write them; or nothing."""
+    found = sorted(
+        path
+        for path in (*folder.glob("*.parquet"), *folder.glob("*=*/**/*.parquet"))
+        if path.is_file() and not any(_is_hidden(name) for name in path.relative_to(folder).parts)
+    )
+    if not all(is_parquet_part(path.name) or path.parent != folder for path in found):
+        return found if (folder / "_SUCCESS").exists() else []
+    return sorted(found, key=lambda path: numbers_by_value(str(path)))
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(("_", ".")) and "=" not in name
+
+
+def read_parquet(name: str, path: Path, in_memory: bool) -> Table:
+    """Not by `pyarrow.dataset`, which imports pandas: that would double the time of a small report."""
+    content = pa.py_buffer(path.read_bytes()) if in_memory else path
+    with _readable(name), pq.ParquetFile(content) as file:
+        metadata, schema = file.metadata, file.schema_arrow
+
+    def read(columns: list[str]) -> pa.Table:
+        with pq.ParquetFile(content, metadata=metadata, pre_buffer=False) as file:
+            return file.read(columns, use_threads=len(columns) > 1)
+
+    def first_rows(columns: list[str]) -> pa.RecordBatch | None:
+        with pq.ParquetFile(content, metadata=metadata) as file:
+            return next(file.iter_batches(PREVIEW_ROWS, columns=columns), None)
+
+    return _table(name, schema, [(schema, metadata.num_rows)], read, first_rows)
+
+
+class Parts(NamedTuple):
+    """A table in many files."""
+
+    dataset: Any  # of `pyarrow.dataset`
+    partition_keys: tuple[str, ...]
+    stored: Sequence[tuple[pa.Schema, int]] = ()  # each file's own schema and row count, if they are known
+
+
+def open_parts(name: str, paths: Sequence[Path], root: Path) -> Parts:
     """Folders under `root` named `key=value` give their parts a column."""
-    parts = [_Part(name, path, root, in_memory) for path in paths]
-    names, length = parts[0].names, sum(part.metadata.num_rows for part in parts)
-    for part in parts:
-        if sorted(part.names) != sorted(names):
-            raise EvalReportError(f"{name}: {part.path.name} has other columns than {paths[0].name}. Keep them apart.")
-    parts = [part for part in parts if part.metadata.num_rows]
+    import pyarrow.dataset as ds
 
-    fetched: dict[str, pa.ChunkedArray] = {}
+    with _readable(name):
+        files = [pq.read_metadata(path) for path in paths]
+        parts = [(file.schema.to_arrow_schema(), file.num_rows) for file in files]
+    keys = [_partition_keys(path.relative_to(root)) for path in paths]
+    columns = [{*schema.names, *of_part} for (schema, _), of_part in zip(parts, keys, strict=True)]
+    if odd := next((path for path, each in zip(paths, columns, strict=True) if each != columns[0]), None):
+        raise EvalReportError(f"{name}: {odd.name} has other columns than {paths[0].name}. Keep them apart.")
+    filled = [(path, part) for path, part in zip(paths, parts, strict=True) if part[1]]
+    if not filled:
+        raise empty(name, "holds no rows")
+    try:
+        stored = pa.unify_schemas([schema for _, (schema, _) in filled], promote_options="permissive")
+    except pa.ArrowException as error:
+        raise EvalReportError(f"{name}: its parts disagree on a column's type. {error}") from None
+    # As text, since Arrow would read the folder `store=007` as 7.
+    from_folders = pa.schema([(key, pa.string()) for key in keys[0] if key not in stored.names])
+    dataset = ds.dataset(
+        [str(path) for path, _ in filled],
+        pa.schema([*stored, *from_folders], stored.metadata),
+        partitioning=ds.partitioning(from_folders, flavor="hive") if from_folders else None,
+        partition_base_dir=str(root),
+    )
+    return Parts(dataset, tuple(keys[0]), [part for _, part in filled])
+
+
+def _partition_keys(path: Path) -> list[str]:
+    return list(dict.fromkeys(unquote(folder.partition("=")[0]) for folder in path.parts[:-1] if "=" in folder))
+
+
+def read_parts(name: str, parts: Parts, in_memory: bool) -> Table:
+    import pyarrow.dataset as ds
+
+    with _readable(name):
+        dataset = ds.dataset(parts.dataset.to_table()) if in_memory else parts.dataset
+        stored = parts.stored or [(dataset.schema.remove_metadata(), dataset.count_rows())]
+
+    def named(columns: list[str]) -> dict[str, Any]:
+        return {column: ds.field(column) for column in columns}  # in a bare name, Arrow takes a dot for nesting
+
+    table = _table(
+        name,
+        dataset.schema,
+        stored,
+        lambda columns: dataset.to_table(named(columns)),
+        lambda columns: dataset.head(PREVIEW_ROWS, named(columns)),
+    )
+    return replace(table, partition_keys=parts.partition_keys)
+
+
+def _table(
+    name: str, schema: pa.Schema, parts: Sequence[tuple[pa.Schema, int]], read: ReadColumns, first_rows: ReadColumns
+) -> Table:
+    check_format(name, schema)
+    with _readable(name):
+        names = schema.names
+    length = sum(rows for _, rows in parts)
+    index = range_index(parts)
+    fetched: dict[int, pa.ChunkedArray] = {}
+    places: dict[str, list[int]] = {}
+    for place, column in enumerate(names):
+        places.setdefault(column, []).append(place)
+
+    def fetch(columns: list[str]) -> None:
+        with _readable(name):
+            table = read(columns)
+            table.validate(full=True)  # a damaged page can decode to broken text or offsets
+            if table.num_rows != length:
+                raise ValueError(f"it should hold {length:,} rows, but holds {table.num_rows:,}")
+            for column in columns:
+                # A name that is there twice gives both columns.
+                for place, found in zip(places[column], table.schema.get_all_field_indices(column), strict=True):
+                    fetched[place] = with_pandas_type(schema.field(place), table.column(found))
 
     def prefetch(wanted: Collection[str]) -> None:
-        columns = [column for column in names if column.strip() in wanted and column not in fetched]
-        tables = parallel_map(lambda part: part.read(columns), parts)
-        try:
-            joined = pa.concat_tables(tables, promote_options="permissive")
-        except pa.ArrowException as error:
-            raise EvalReportError(f"{name}: its parts disagree on a column's type. {error}") from None
-        fetched.update(zip(joined.column_names, joined.columns, strict=True))
+        if columns := [column for column, at in places.items() if column.strip() in wanted and at[0] not in fetched]:
+            fetch(columns)
 
-    def load(index: int) -> pa.ChunkedArray:
-        if names[index] not in fetched:
-            prefetch([names[index].strip()])
-        return fetched[names[index]]
+    def load(place: int) -> pa.ChunkedArray | pa.Array:
+        if index and place == len(names):
+            return index[1]
+        if place not in fetched:
+            fetch([names[place]])
+        return fetched[place]
 
-    shown = ["" if name.startswith("__index_level_") else name for name in names]
-    return Table.of(Origin(name), shown, load, length, preview=lambda: parts[0].preview(), prefetch=prefetch)
+    def preview() -> dict[str, list[Any]]:
+        with _readable(name):
+            texts = [field.name for field in schema if is_any_text(field.type)]
+            rows = first_rows(texts[:_PREVIEW_COLUMNS]) if texts else None
+            if rows is None:
+                return {}
+            rows.validate(full=True)
+            return {column: cells for column, cells in rows.to_pydict().items() if shown_name(column)}
+
+    shown = [*map(shown_name, names), *([index[0]] if index else [])]
+    return Table.of(Origin(name), shown, load, length, preview=preview, prefetch=prefetch)
 
 
-class _Part:
-    def __init__(self, name: str, path: Path, root: Path | None, in_memory: bool) -> None:
-        self.name, self.path = name, path
-        self.content = pa.py_buffer(path.read_bytes()) if in_memory else path
-        with pq.ParquetFile(self.content) as file:
-            self.metadata, self.schema = file.metadata, file.schema_arrow
-        version = (self.schema.metadata or {}).get(FORMAT_KEY, b"1").decode()
-        if not version.isdigit() or int(version) > FORMAT_VERSION:
-            raise EvalReportError(f"{name} was logged by a newer evalreport (format {version}). Upgrade evalreport.")
-        folders = path.relative_to(root).parts[:-1] if root else ()
-        self.partition = {unquote(key): unquote(value) for key, _, value in (each.partition("=") for each in folders)}
-        self.names = list(dict.fromkeys([*self.schema.names, *self.partition]))
+def check_format(name: str, schema: pa.Schema) -> None:
+    version = (schema.metadata or {}).get(FORMAT_KEY, b"1").decode(errors="replace")
+    if not version.isdecimal() or int(version) > FORMAT_VERSION:
+        raise EvalReportError(f"{name} was logged by a newer evalreport (format {version}). Upgrade evalreport.")
 
-    def read(self, columns: Sequence[str]) -> pa.Table:
-        stored = set(self.schema.names)
-        try:
-            with pq.ParquetFile(self.content, metadata=self.metadata, pre_buffer=False) as file:
-                table = file.read([column for column in columns if column in stored], use_threads=len(columns) > 1)
-        except (pa.ArrowException, OSError) as error:
-            raise EvalReportError(f"{self.name} cannot be read ({error}). Write it again.") from None
-        for index, field in enumerate(table.schema):
-            if (field.metadata or {}).get(b"ARROW:extension:name", b"").startswith(b"pandas."):
-                import pandas as pd  # until then Arrow knows a month only as its number
 
-                content = self.content if isinstance(self.content, Path) else pa.BufferReader(self.content)
-                typed = pd.read_parquet(content, columns=[field.name]).reset_index()[field.name]
-                table = table.set_column(index, field.name, pa.array(typed))
-        for column in set(columns) - stored:
-            value = None if self.partition[column] == "__HIVE_DEFAULT_PARTITION__" else self.partition[column]
-            table = table.append_column(column, pa.repeat(pa.scalar(value, pa.string()), self.metadata.num_rows))
-        return table.select(columns)
-
-    def preview(self) -> dict[str, list[Any]]:
-        texts = [field.name for field in self.schema if "string" in str(field.type) and field.type.num_fields == 0]
-        if not texts:
-            return {}
-        with pq.ParquetFile(self.content, metadata=self.metadata) as file:
-            return dict(next(file.iter_batches(500, columns=texts[:30])).to_pydict())
+@contextmanager
+def _readable(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, ValueError) as error:
+        cause = " ".join(str(error).split()).rstrip(".")
+        raise EvalReportError(f"{name} cannot be read: {cause}. Copy or write it again.") from None

@@ -12,6 +12,13 @@ from evalreport.errors import EvalReportError, empty, quoted
 from evalreport.results.source import Source
 from evalreport.sources.column import Cells, Column, Origin
 
+PREVIEW_ROWS = 500  # enough to see that a column holds a few categories
+
+
+def encodable(text: str) -> str:
+    """JSON and file names can hold half of a surrogate pair, which no output could."""
+    return text.encode(errors="backslashreplace").decode()
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -29,6 +36,9 @@ class Table:
     # `name in table` know them as pandas does: `Unnamed: 0` is the first column.
     unnamed: Sequence[Column] = ()
     partition_keys: tuple[str, ...] = ()  # the columns by which a folder's files are divided
+    layout: str | None = None  # `trec_run`, `trec_qrels` or `inspect`, where the file's form says what it is
+    grades: tuple[str, ...] = ()  # columns that the source itself marks as grades, such as Inspect's scorers
+    outputs: tuple[str, ...] = ()  # if known, the only columns that hold the output of a model
 
     @classmethod
     def of(cls, origin: Origin, names: Sequence[str], load: Callable[[int], Any], length: int, **rest: Any) -> Self:
@@ -37,7 +47,7 @@ class Table:
         named: list[Column] = []
         unnamed: list[Column] = []
         for index, name in enumerate(map(str.strip, names)):
-            cells = Cells(name or f"Unnamed: {index}", origin, partial(load, index))
+            cells = Cells(encodable(name) or f"Unnamed: {index}", origin, partial(load, index))
             (named if name else unnamed).append(Column(cells))
         return cls(origin, named, length, unnamed=unnamed, **rest)
 
@@ -52,11 +62,25 @@ class Table:
             by_name.setdefault(column.name, []).append(column)
         return {column.name: [column] for column in self.unnamed} | by_name
 
-    def __contains__(self, name: object) -> bool:
-        return name in self._by_name
+    def _find(self, name: str) -> list[Column]:
+        """By its name, or as a field of a column of records: `doc.question`."""
+        if name in self._by_name or "." not in name:
+            return self._by_name.get(name, [])
+        splits = [(name[:at], name[at + 1 :]) for at, character in enumerate(name) if character == "."]
+        return [
+            Column(field, column.rows)
+            for outer, inner in splits
+            for column in self._by_name.get(outer, [])
+            if (field := _field(column.cells, inner))
+        ]
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._find(name))
 
     def __getitem__(self, name: str) -> Column:
-        first, *others = self._by_name[name]
+        if not (found := self._find(name)):
+            raise KeyError(name)
+        first, *others = found
         if any(not other.cells.data.equals(first.cells.data) for other in others):
             raise EvalReportError(f"{self.origin.name} has several columns named {quoted(name)}. Rename all but one.")
         return first
@@ -69,6 +93,13 @@ class Table:
             [Column(column.cells, taken[id(column.rows)]) for column in each] for each in (self.columns, self.unnamed)
         )
         return replace(self, columns=columns, unnamed=unnamed, length=len(rows))
+
+
+def _field(cells: Cells, path: str) -> Cells | None:
+    if path in cells.fields:
+        return cells.fields[path]
+    outer, _, inner = path.partition(".")
+    return _field(cells.fields[outer], inner) if outer in cells.fields else None
 
 
 @dataclass(frozen=True, eq=False)
