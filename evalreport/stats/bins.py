@@ -11,7 +11,7 @@ BINS = 1000
 class Bins:
     """Equal bins from `low` to `high`, each closed on the right, with the weight of either outcome in them."""
 
-    def __init__(self, sample: Sample, scores: Array, outcome: Array, low: float = 0.0, high: float = 1.0) -> None:
+    def __init__(self, sample: Sample, scores: Array, outcome: Array, low: float, high: float) -> None:
         self.low, self.high = low, high
         position = np.subtract(scores, low, dtype=float)
         position *= BINS / (high - low or 1)
@@ -23,6 +23,10 @@ class Bins:
         index <<= 1
         index += outcome
         self.failures, self.successes = sample.tally(index, 2 * BINS).reshape(BINS, 2).T
+
+    def holds(self, start: int, end: int) -> Array:
+        """Which rows lie in these bins."""
+        return (self.of_row >= start) & (self.of_row < end)
 
     def calibration_error(self) -> Array:
         gaps = (self.successes - self.score_sums).reshape(10, -1).sum(axis=1)

@@ -16,6 +16,11 @@ Loss = Callable[["Run"], Array]
 Mean = Callable[[Loss], Array]
 
 
+def means_of(run: "Run") -> Summary[Mean]:
+    """What a family of such metrics names as its summary."""
+    return run.means()
+
+
 class Means(Summary[Mean]):
     """Made anew for each metric, so that its per-row losses are freed with it."""
 

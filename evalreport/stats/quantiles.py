@@ -7,7 +7,7 @@ import numpy as np
 from evalreport.common.arrays import Array
 from evalreport.common.lazy import lazy
 from evalreport.stats.jackknife import Summary
-from evalreport.stats.rows import Sample
+from evalreport.stats.rows import Ordered, Sample
 from evalreport.stats.student import t_quantile
 
 
@@ -16,21 +16,10 @@ class Quantiles(Summary[Array]):
 
     def __init__(self, sample: Sample, values: Array) -> None:
         self.sample, self.values = sample, values
-        if sample.weights is None:
-            self.ordered, self.cumulative = np.sort(values), None
-        else:
-            order = np.argsort(values)
-            self.ordered, self.cumulative = values[order], np.cumsum(sample.weights[order])
+        self._ordered = Ordered(values, sample.weights)
 
     def at(self, share: float) -> float:
-        """Midway between two rows where the share falls exactly between them, as scikit-learn does."""
-        if self.cumulative is None:
-            position = share * len(self.ordered)
-            sides = [np.ceil(position) - 1, np.floor(position)]
-        else:
-            target = share * self.cumulative[-1]
-            sides = list(np.searchsorted(self.cumulative, [target * (1 - 1e-13), target * (1 + 1e-13)]))
-        return float(self.ordered[np.clip(sides, 0, len(self.ordered) - 1).astype(int)].mean())
+        return self._ordered.at(share)
 
     def whole(self) -> Array:
         return np.asarray(self.at(0.5))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -100,7 +101,7 @@ class Levels(Summary[Areas]):
         yield self.area_left_out
 
     def area_left_out(self, area: Area) -> Array:
-        without = self._auc_without if area == "roc_auc" else self._average_precision_without
+        without = partial(self.area_without, area)
         if self.sample.weights is None:
             return np.concatenate([without(False, slice(None), 1.0), without(True, slice(None), 1.0)])
         values = np.empty(len(self.sample))
@@ -109,6 +110,11 @@ class Levels(Summary[Areas]):
             level = self.level_kinds.of_row[rows] - positive * len(self.rows)
             values[rows] = without(positive, level, self.sample.weights[rows])
         return values
+
+    def area_without(self, area: Area, positive: bool, level: Array | slice, weight: Array | float) -> Array:
+        """Without a row of that weight on each of these levels in turn."""
+        without = self._auc_without if area == "roc_auc" else self._average_precision_without
+        return without(positive, level, weight)
 
     def _auc_without(self, positive: bool, level: Array | slice, weight: Array | float) -> Array:
         steps, auc = self.steps, self.steps.areas["roc_auc"]

@@ -11,6 +11,33 @@ from evalreport.common.lazy import lazy
 
 # A group may hold all of a class, and then nothing would be left to divide by.
 _LEAST_LEFT = 0.3
+JUST_BESIDE = np.array([1 - 1e-13, 1 + 1e-13])  # sums of weights round
+
+
+class Ordered:
+    """Sorted values, with their weights if they have any."""
+
+    def __init__(self, values: Array, weights: Array | None) -> None:
+        if weights is None:
+            self.values, self.cumulative = np.sort(values), None
+        else:
+            order = np.argsort(values)
+            self.values, self.cumulative = values[order], np.cumsum(weights[order])
+
+    def at(self, share: float) -> float:
+        """Midway between two rows where the share falls exactly between them, as scikit-learn does."""
+        if self.cumulative is None:
+            position = share * len(self.values)
+            sides = np.array([np.ceil(position) - 1, np.floor(position)])
+        else:
+            sides = np.searchsorted(self.cumulative, share * self.cumulative[-1] * JUST_BESIDE)
+        return float(self.values[sides.clip(0, len(self.values) - 1).astype(int)].mean())
+
+
+def leverage(together: Array, alone: Array | float, whole: Array | float) -> Array:
+    """From the weights of a row's group, of the row, and of all the rows in the mean."""
+    least = whole * _LEAST_LEFT
+    return np.asarray(np.maximum(whole - alone, least) / np.maximum(whole - together, least))
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +114,7 @@ class Sample:
         return self._leverage(self._part_weight, self.class_weights[self.truth])
 
     def _leverage(self, together: Array, whole: Array | float) -> Array:
-        alone = 1.0 if self.weights is None else self.weights
-        least = whole * _LEAST_LEFT
-        return np.asarray(np.maximum(whole - alone, least) / np.maximum(whole - together, least))
+        return leverage(together, 1.0 if self.weights is None else self.weights, whole)
 
     @lazy
     def support(self) -> float:
@@ -103,6 +128,19 @@ class Sample:
         if self.groups is not None:
             weights = np.bincount(self.groups, weights)
         return float(weights.sum() ** 2 / np.square(weights).sum()) if mask.any() else 0.0
+
+    @property
+    def by_class(self) -> "Sample":
+        """Rows that can stand for these, for a run that treats all rows of a class alike."""
+        return self
+
+    @lazy
+    def mean_truth(self) -> float:
+        return self.mean(self.truth)
+
+    @lazy
+    def median_truth(self) -> float:
+        return Ordered(self.truth, self.weights).at(0.5)
 
     @lazy
     def centred_truth(self) -> Array:

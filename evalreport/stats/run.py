@@ -1,5 +1,11 @@
-"""One model's predictions on one sample, reduced once to what the metrics read."""
+"""One model's predictions on one sample, reduced once to what the metrics read.
 
+Rows that do not fit in memory give a run with the same summaries and methods, but no arrays. So arrays such as `scores`
+and `sample.truth` are read only inside a function that is handed to a method here, and which may see just one batch.
+"""
+
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
@@ -9,7 +15,10 @@ from evalreport.common.arrays import Array
 from evalreport.common.lazy import lazy
 from evalreport.stats.bins import Bins
 from evalreport.stats.counts import NO_ANSWER, ConfusionCells
-from evalreport.stats.ranking import Levels, OneAgainstRest
+from evalreport.stats.jackknife import Summary
+from evalreport.stats.means import Loss, Mean, Means
+from evalreport.stats.quantiles import Quantiles
+from evalreport.stats.ranking import Levels, OneAgainstRest, against_rest
 from evalreport.stats.rows import Prediction, Sample
 
 Need = Literal["predictions", "scores", "probabilities", "confidence"]
@@ -20,6 +29,12 @@ LACKING: dict[Need, str] = {
     "probabilities": "there are no probabilities",
     "confidence": "there is no confidence in the predicted class",
 }
+
+FOLDS = 5  # of cross-fitting: each threshold is chosen on four fifths of the rows, which is nearly all
+
+
+def truth_of(run: "Run") -> Array:
+    return run.sample.truth
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +53,48 @@ class Run:
     def on(self, sample: Sample, rows: Array) -> Self:
         """This run on some of its rows, whose sample the caller shares between runs."""
         return replace(self, sample=sample, prediction=self.prediction.take(rows))
+
+    def predicting(self, predict: Callable[["Run"], Prediction]) -> "Run":
+        """Another run on the same rows, such as a baseline or this one at another threshold."""
+        return replace(self, prediction=predict(self))
+
+    def against_rest(self, label: int) -> "Run":
+        """Its labels, as an answer to whether each row is of that class."""
+        flagged = Prediction((self.values == label).view(np.int8))
+        return replace(self, sample=against_rest(self.sample, label), prediction=flagged)
+
+    def total(self, of_rows: Callable[["Run"], Array], combine: np.ufunc = np.add) -> Array:
+        """A few numbers about all the rows, where `combine` makes those of two batches into those of both."""
+        return of_rows(self)
+
+    def total_beside(self, other: "Run", of_rows: Callable[["Run", "Run"], Array]) -> Array | None:
+        """Sums over the rows of two comparable runs. None if they are never read side by side."""
+        return of_rows(self, other)
+
+    def predicts_like(self, other: "Run") -> bool:
+        return self.prediction.equals(other.prediction)
+
+    @property
+    def sampled(self) -> "Run":
+        """Rows that may be read outright: all of them, or a large random sample."""
+        return self
+
+    def means(self) -> Summary[Mean]:
+        return Means(self)
+
+    def quantiles(self, values: Loss) -> Quantiles:
+        return Quantiles(self.sample, values(self))
+
+    def centred(self, values: Loss) -> Array:
+        """Near their mean, so that their variance loses no digits; exactly zero for a constant."""
+        return self.sample.centred_truth if values is truth_of else self.sample.centred(values(self))
+
+    def support_of_label(self, label: int) -> float:
+        """The number of equal, independent rows that those predicted as this class are worth."""
+        return self.sample.support_of(self.answers == label)
+
+    def support_of_bins(self, start: int, end: int) -> float:
+        return self.sample.support_of(self.bins.holds(start, end))
 
     @property
     def values(self) -> Array:
@@ -68,18 +125,52 @@ class Run:
         ranked_by = self.prediction.ranked_by
         return self.threshold_levels if ranked_by is None else Levels(self.sample, ranked_by)
 
+    def level_totals(self, amount: Loss | None = None, by_fold: bool = False) -> Array:
+        """The rows' weight, times an amount if there is one: by fold if asked, then by class and threshold level."""
+        shape, cells = (2, len(self.threshold_levels.rows)), self.threshold_levels.level_kinds.of_row
+        if by_fold:
+            cells = self.folds * np.intp(math.prod(shape)) + cells
+        amounts = self.sample.weights if amount is None else self.sample.weighted(amount(self))
+        totals = np.bincount(cells, amounts, math.prod(shape) * (FOLDS if by_fold else 1)).astype(float, copy=False)
+        return totals.reshape(-1, *shape) if by_fold else totals.reshape(shape)
+
+    @lazy
+    def folds(self) -> Array:
+        """Seeded, and dealt by score, so that the file's order matters only among ties that differ in weight or group.
+
+        Positives are spread evenly, and a group stays together.
+        """
+        groups, random = self.sample.groups, np.random.default_rng(0)
+        if groups is None:
+            order, truth = self.threshold_levels.order, self.sample.truth
+        else:
+            order, truth = np.argsort(np.bincount(groups, self.scores)), np.bincount(groups, self.sample.truth)
+        is_positive = truth.take(order) > 0
+        positives, dealt = np.count_nonzero(is_positive), np.empty(len(order), np.int8)
+        dealt[is_positive] = random.permutation(positives) % FOLDS
+        dealt[~is_positive] = random.integers(FOLDS, size=len(order) - positives, dtype=np.int8)
+        folds = np.empty_like(dealt)
+        folds[order] = dealt
+        return folds if groups is None else folds[groups]
+
     @lazy
     def class_rankings(self) -> OneAgainstRest:
         return OneAgainstRest(self.sample, self.scores)
 
     @lazy
     def bins(self) -> Bins:
+        return self.bins_between(*self.binned_range)
+
+    @property
+    def binned_range(self) -> tuple[float, float]:
+        is_probability = self.has("confidence") or self.has("probabilities")
+        return (0.0, 1.0) if is_probability else (float(self.scores.min()), float(self.scores.max()))
+
+    def bins_between(self, low: float, high: float) -> Bins:
         """Of the positive class's score; with more classes, of the confidence in the predicted one."""
         if self.prediction.confidence is not None:
-            return Bins(self.sample, self.prediction.confidence, self.values == self.sample.truth)
-        if self.prediction.is_probability:
-            return Bins(self.sample, self.scores, self.sample.truth)
-        return Bins(self.sample, self.scores, self.sample.truth, float(self.scores.min()), float(self.scores.max()))
+            return Bins(self.sample, self.prediction.confidence, self.values == self.sample.truth, low, high)
+        return Bins(self.sample, self.scores, self.sample.truth, low, high)
 
     @lazy
     def errors(self) -> Array:
