@@ -49,7 +49,7 @@ def _last_folder(folder: str) -> str:
     return folder.rpartition("/")[2] or "model"
 
 
-def _without_seed(run_name: str, name: str, seed: str) -> str:
+def without_seed(run_name: str, name: str, seed: str) -> str:
     """`rf_seed3` and `rf-3` are both `rf`."""
     pattern = rf"(?:{re.escape(name)}[-_= ]?|seed[-_= ]?|(?<![^\W_])){re.escape(seed)}(?![^\W_])"
     found = list(re.finditer(pattern, run_name, re.IGNORECASE))
@@ -68,7 +68,7 @@ def _joined_by_parameter(parts: list[Part], name: str) -> list[Part]:
     varying = [key for key in keys if len({each.get(key) for each in others.values()}) > 1]
 
     def stem(part: Part) -> str:
-        return _without_seed(part.loaded.name, name, seeds[part])
+        return without_seed(part.loaded.name, name, seeds[part])
 
     models: list[list[Part]] = []
     for alike in grouped(others, lambda part: frozenset(others[part].items())).values():
@@ -98,7 +98,7 @@ def _divided_by_column(part: Part, name: str) -> list[Part]:
     # One file for each seed, as in `rf_3.csv`.
     (seed,) = rows_of
     folder = part.folder.as_posix() if part.folder else ""
-    part = part.named(_without_seed(part.loaded.name, name, seed) or _last_folder(folder))
+    part = part.named(without_seed(part.loaded.name, name, seed) or _last_folder(folder))
     return [replace(part, owner=("seeds", folder, part.loaded.name), seed=seed)]
 
 

@@ -120,3 +120,50 @@ def test_a_row_without_a_group_stands_alone(gap):
     table.assign(patient=table["patient"].where(table.index < 40)).to_csv("a.csv", na_rep=gap)
     found, wanted = (results(each, group="patient").runs[0].metrics["f1"] for each in ("a.csv", table))
     assert (found.low, found.high) == pytest.approx((wanted.low, wanted.high))
+
+
+def sorted_pair(first, second):
+    """Two runs whose truths agree row by row, so that only these columns can show how their rows match."""
+    tables = [binary(model=model).sort_values("y_true", kind="stable", ignore_index=True) for model in (0, 1)]
+    return tables[0].assign(**first), tables[1].assign(**second)
+
+
+NAMES = [f"case {row}" for row in range(600)]
+
+
+@pytest.mark.parametrize("name", ["image_id", "filename", "prompt"])
+@pytest.mark.parametrize("counter", [{}, {"id": range(600)}], ids=["alone", "beside a row number"])
+def test_ids_overrule_row_order(name, counter):
+    old, new = sorted_pair({name: NAMES}, {name: NAMES})
+    moved = new[::-1].sort_values("y_true", kind="stable")
+    assert results(old.assign(**counter), moved.assign(**counter)).comparisons == results(old, new).comparisons
+
+
+def test_disjoint_ids_are_other_rows():
+    old, new = sorted_pair({"image_id": range(600)}, {"image_id": range(600, 1200)})
+    report = results(old, new)
+    assert not report.runs[1].comparable
+    assert any("--id none" in note for note in report.inferred)
+    assert results(old, new, id="none").comparisons == results(*sorted_pair({}, {})).comparisons
+
+
+def test_repeating_ids_align_together_or_show_other_rows():
+    both = {"patient_id": [row // 3 for row in range(600)], "scan_id": [0, 1, 2] * 200}
+    old, new = sorted_pair(both, both)
+    moved = new[::-1].sort_values("y_true", kind="stable")
+    assert results(old, moved).comparisons == results(old, new).comparisons
+    assert not results(old.drop(columns="scan_id"), moved.drop(columns="scan_id")).runs[1].comparable
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        lambda run: {"run_id": run},
+        lambda run: {"export_id": run},
+        lambda run: {"request_id": [f"{run}{row}" for row in range(600)]},
+        lambda run: {"explanation": [f"{run} says {row}" for row in range(600)]},
+    ],
+    ids=["run", "constant", "request", "output"],
+)
+def test_what_belongs_to_a_run_does_not_part_the_runs(columns):
+    assert results(*sorted_pair(columns("a"), columns("b"))).runs[1].comparable
