@@ -18,7 +18,7 @@ from evalreport.experiment.roles import refuse_skipped_candidate
 from evalreport.options import Options
 from evalreport.results.source import Source
 from evalreport.schema.recognise import header_test, prediction_test
-from evalreport.sources.files import Reader, folder_contents, parquet_parts, split_name
+from evalreport.sources.files import Reader, folder_contents, is_one_table, split_name
 from evalreport.sources.memory import is_table, read_memory
 from evalreport.sources.table import Loaded, Table
 from evalreport.tracking.addresses import is_address, split_address
@@ -110,7 +110,7 @@ class Gatherer:
         names += [split_name(path.name)[0] for path in paths]
         is_given = reference in names or any(is_same_path(path, reference) for path in paths)
         path = Path(reference)
-        is_table_file = (split_name(path.name)[1] and path.is_file()) or (path.is_dir() and parquet_parts(path))
+        is_table_file = (split_name(path.name)[1] and path.is_file()) or (path.is_dir() and is_one_table(path))
         return [_Wanted("", reference)] if is_table_file and not is_given else []
 
     def _open(self, wanted: _Wanted) -> list[Part] | NoPredictionsError:
@@ -138,7 +138,7 @@ class Gatherer:
                     yield from (_Wanted(str(name), repeat, seed=str(seed)) for seed, repeat in enumerate(each))
                 else:
                     yield _Wanted(str(name), each)
-        elif is_path(source) and Path(source).is_dir() and not parquet_parts(Path(source)):
+        elif is_path(source) and Path(source).is_dir() and not is_one_table(Path(source)):
             files, others = folder_contents(Path(source), self.paths)
             self.skipped += [path.name for path in others]
             yield from (_Wanted("", path, is_optional=True) for path in files)

@@ -9,24 +9,22 @@ from evalreport.errors import EvalReportError, NoPredictionsError, quoted
 from evalreport.experiment.align import align
 from evalreport.experiment.gaps import has_no_predictions, without_missing, without_weightless
 from evalreport.experiment.parts import TRAIN, Part, RunRows, grouped
+from evalreport.experiment.reading import run_tables
 from evalreport.experiment.roles import refuse_skipped_candidate
 from evalreport.experiment.seeds import refuse_unlike_seeds
 from evalreport.experiment.splits import judged_splits
 from evalreport.experiment.stacked import refuse_stacked
 from evalreport.options import Options
-from evalreport.schema.classes import aliases_of
-from evalreport.schema.run_table import RunTable, entries_of
-from evalreport.schema.task import refuse_stray_rows
+from evalreport.schema.run_table import RunTable
 from evalreport.sources.table import Table
 
 
 def runs_of(parts: Sequence[Part], options: Options) -> tuple[list[RunRows], list[str]]:
     """With the sources that were skipped, since they hold no predictions."""
-    aliases = aliases_of(options)
 
     def attempt(part: Part) -> list[RunTable] | NoPredictionsError:
         try:
-            return entries_of(part.loaded, part.labels, options, aliases)
+            return run_tables(part.loaded, part.labels, options)
         except NoPredictionsError as error:
             if not part.loaded.optional:
                 raise
@@ -74,7 +72,6 @@ def aligned_splits(runs: Sequence[RunRows], names: Sequence[str], options: Optio
 
 def _aligned(runs: list[RunRows], options: Options, is_judged: bool) -> tuple[list[RunRows], list[str]]:
     def check(run: RunRows) -> None:
-        refuse_stray_rows(run.entry, options.task)
         if is_judged:
             refuse_stacked(run.entry, options)
 
