@@ -1,1 +1,1 @@
-"""Raw tables to checked arrays: column roles, labels, task and alignment. All inference lives here."""
+"""What a table's columns mean. `layouts` proposes a `Schema`, and a `RunTable` holds the columns that it names."""

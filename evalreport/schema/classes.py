@@ -1,9 +1,11 @@
 """The classes of a report: their labels, their order, their names and the positive one."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -49,16 +51,24 @@ class Classes:
         return np.array(list(map(int, self.labels)) if all(map(is_whole, self.labels)) else self.labels)
 
 
-def aliases_of(options: Options) -> dict[str, str]:
-    """A class that is given a name may be written by that name too."""
-    names = {normalise(name): normalise(label) for label, name in (options.class_names or {}).items()}
-    if len(names) < len(options.class_names or {}):
-        raise EvalReportError("--class-names gives two classes the same name.")
-    if clashing := {name for name, label in names.items() if name != label} & set(names.values()):
-        raise EvalReportError(
-            f"--class-names: {quoted(min(clashing))} is one class's label and another's name. Use words."
-        )
-    return names
+def _named_labels(options: Options) -> dict[str, list[str]]:
+    """The labels that are given each name. Several with one name are spellings of one class."""
+    labels: dict[str, list[str]] = {}
+    for label, name in (options.class_names or {}).items():
+        labels.setdefault(name, []).append(normalise(label))
+    return labels
+
+
+def spellings_of(options: Options) -> dict[str, str]:
+    """Each way to write a named class, to its label: the first that was given that name."""
+    spellings: dict[str, str] = {}
+    for name, labels in _named_labels(options).items():
+        for text in (*labels, normalise(name)):
+            if spellings.setdefault(text, labels[0]) != labels[0]:
+                raise EvalReportError(
+                    f"--class-names: {quoted(text)} is one class's label and another's name. Use words."
+                )
+    return spellings
 
 
 def usual_pair(labels: Collection[str]) -> tuple[str, str] | None:
@@ -70,21 +80,30 @@ def usual_pair(labels: Collection[str]) -> tuple[str, str] | None:
     return None
 
 
+def class_labels(truths: Sequence[Values], predictions: Sequence[Values], scored: Collection[str]) -> set[str]:
+    """`scored` are the labels that have scores. Beside two classes, a third predicted label is an abstention."""
+    labels = {label for truth in truths for label in truth.counts} | set(scored)
+    return labels if len(labels) == 2 else labels.union(*(values.counts for values in predictions))
+
+
 def find_classes(
     truths: Sequence[Values], predictions: Sequence[Values], scored: Collection[str], options: Options
 ) -> Classes:
-    """`scored` are the labels that class columns stand for. The first truth decides which class is rare."""
+    """The first truth decides which class is rare."""
     for values in (*truths, *predictions):
         _refuse_other_than_classes(values)
     in_truth = {label for truth in truths for label in truth.counts}
-    labels = in_truth | {label for values in predictions for label in values.counts} | set(scored)
-    _refuse_clashes([*truths, *predictions], labels)
+    every_label = in_truth.union(scored, *(values.counts for values in predictions))
+    _refuse_clashes([*truths, *predictions], every_label)
+    is_told_many = options.task == "multiclass"
     for values in predictions:
-        if options.task != "multiclass" or not values.counts.keys() & in_truth:
+        _refuse_other_spelling(values, in_truth)
+        if not is_told_many or not values.counts.keys() & in_truth:
             _refuse_other_vocabulary(values, in_truth | set(scored))
-    names = {normalise(label): name for label, name in (options.class_names or {}).items()}
+    labels = every_label if is_told_many else class_labels(truths, predictions, scored)
+    names = {spelled[0]: name for name, spelled in _named_labels(options).items()}
     # A name for a class without rows is fine, unless a class with rows lacks one: then it was mistyped.
-    if in_truth - names.keys() and (stray := [label for label in names if label not in labels]):
+    if in_truth - names.keys() and (stray := [label for label in names if label not in every_label]):
         raise unknown("--class-names: there is no class", stray[0], sorted(labels))
 
     ordered = sorted(labels, key=lambda label: (int(label), label)) if all(map(is_whole, labels)) else sorted(labels)
@@ -93,7 +112,7 @@ def find_classes(
         problem = f"makes {len(ordered)} classes ({listing(ordered, 6)}), but --task binary needs two"
         holder = next((values for values in (*truths, *predictions) if odd in values.counts), truths[0])
         raise holder.column.refuse(holder.first_row_of(odd), problem)
-    if len(ordered) > 2 or (options.task == "multiclass" and len(ordered) == 2):
+    if len(ordered) > 2 or (is_told_many and len(ordered) == 2):
         return Classes(ordered, names)
     return _two_classes(ordered, truths[0].counts, names, options.positive)
 
@@ -110,7 +129,7 @@ def _two_classes(labels: list[str], rows: Mapping[str, int], names: Mapping[str,
     is_guessed = False
     if positive is not None:
         chosen, why = labels[classes.position_of(positive, "--positive")], "as --positive says"
-    elif named := usual_pair(classes.names) if set(labels) <= names.keys() else None:
+    elif named := usual_pair(classes.names):
         chosen, why = labels[classes.names.index(named[1])], "the usual one of its pair"
     elif pair and set(pair) == set(labels):
         chosen, why = pair[1], "the usual one of its pair"
@@ -122,9 +141,9 @@ def _two_classes(labels: list[str], rows: Mapping[str, int], names: Mapping[str,
 
 
 def _refuse_other_than_classes(values: Values) -> None:
-    if values.keys is None:
-        raise values.column.refuse(0, "is a measurement, not a class. Use --task regression, or --score for a score")
     rows = sum(values.counts.values())
+    if values.keys is None or (values.has_fractions and len(values.counts) > max(rows / 2, 50)):
+        raise values.column.refuse(0, "is a measurement, not a class. Use --task regression, or --score for a score")
     if len(values.counts) == rows > 1000:
         raise values.column.refuse(
             0, "is one of a kind, like every value there. If this is an id, use --truth or --pred"
@@ -132,10 +151,12 @@ def _refuse_other_than_classes(values: Values) -> None:
     pieces = Counter(piece.strip() for label in values.counts for piece in set(label.split("|")))
     for label in values.counts:
         listed = [piece.strip() for piece in re.split("[,;]", label)]
+        is_spaced_codes = re.fullmatch(r"\d+( \d+)+", label) and any(map(is_whole, values.counts))
         if (
             re.fullmatch(r"""[\[({]\s*['"].*[\])}]|\[.*,.*\]|\{.*,.*\}|\[\]""", label)
             or ("|" in label and any(pieces[piece.strip()] > 1 for piece in label.split("|")))
             or (len(listed) > 1 and all(piece in values.counts for piece in listed))
+            or is_spaced_codes
         ):
             raise values.column.refuse(
                 values.first_row_of(label),
@@ -152,28 +173,58 @@ def _refuse_clashes(columns: Sequence[Values], labels: Collection[str]) -> None:
             if seen.setdefault(label.casefold(), label) != label:
                 raise values.column.refuse(
                     values.first_row_of(label),
-                    f"differs from {quoted(seen[label.casefold()])} only in letter case. Spell each class one way",
+                    f"differs from {quoted(seen[label.casefold()])} only in letter case. Spell each class one way, or "
+                    f"merge them with {_merging({label: seen[label.casefold()]})}",
                 )
+
+
+def _merging(twins: Mapping[str, str]) -> str:
+    """The option that makes each pair one class. Its value must not start with a minus, like another option."""
+    pairs = (f"{twin}={label}" if label.startswith("-") else f"{label}={twin}" for label, twin in twins.items())
+    return f"--class-names {shlex.quote(','.join(islice(pairs, 12)))}"
+
+
+def _plainly(label: str) -> str | float:
+    return float(label) if re.fullmatch(r"-?\d+(\.\d+)?", label) else label.strip(" .!'\"*").casefold()
+
+
+def _refuse_other_spelling(predicted: Values, in_truth: set[str]) -> None:
+    """`No.` for `no`, `1` for `01`, or -1 for 0, would count as wrong on every row."""
+    plain = {_plainly(label): label for label in in_truth}
+    if len(plain) < len(in_truth):  # the truth itself makes such fine distinctions, as between 1.1 and 1.10
+        return
+    foreign = sorted(predicted.counts.keys() - in_truth)
+    twins = {label: plain[_plainly(label)] for label in foreign if _plainly(label) in plain}
+    codings = [{"0", "1"}, {"-1", "1"}]
+    if foreign and in_truth in codings and set(predicted.counts) in codings:
+        twins = {foreign[0]: min(in_truth)}
+    for label, twin in twins.items():
+        raise predicted.column.refuse(
+            predicted.first_row_of(label),
+            f"seems another way to write the true class {quoted(twin)}. If so, add {_merging(twins)}; if not, "
+            "write it otherwise",
+        )
 
 
 def _refuse_other_vocabulary(predicted: Values, in_truth: set[str]) -> None:
     foreign = [label for label in predicted.counts if label not in in_truth]
+    true_classes = f"the true classes ({listing(sorted(in_truth), 6)})"
     if len(in_truth) > 1 and len(foreign) == len(predicted.counts):
         raise predicted.column.refuse(
             0,
-            f"is not among the true classes ({listing(sorted(in_truth), 6)}), nor is any other prediction. Map codes "
-            "to classes, as in --class-names 0=healthy,1=cancer, or use --score if this is a score",
+            f"is not among {true_classes}, nor is any other prediction. Map codes to classes, as in "
+            "--class-names 0=healthy,1=cancer, or use --score if this is a score",
         )
-    if len(in_truth) == 2 and len(foreign) > 2 and not predicted.words:
+    if len(in_truth) != 2 or not foreign or predicted.words:
+        return
+    row = predicted.first_row_of(foreign[0])
+    if len(foreign) > 2:
         raise predicted.column.refuse(
-            predicted.first_row_of(foreign[0]), "is neither of the two true classes. If this is a score, use --score"
+            row, f"is not among {true_classes}. Use --score if this is a score, or else say what it is with --task"
         )
-    by_number = {int(label): label for label in in_truth if is_whole(label)}
-    for label in filter(is_whole, foreign):
-        is_recoded = len(by_number) == len(in_truth) == len(predicted.counts) == 2
-        if int(label) in by_number or is_recoded:
-            raise predicted.column.refuse(
-                predicted.first_row_of(label),
-                f"seems another way to write one of the true classes ({listing(sorted(in_truth), 6)}). Write both "
-                f"alike, or say which it is, as in --class-names {by_number.get(int(label), 'TRUE_LABEL')}={label}",
-            )
+    if len(predicted.counts) == 2 and all(map(is_whole, in_truth)):
+        raise predicted.column.refuse(
+            row,
+            f"is not among {true_classes}, so the predictions seem to be coded otherwise. Write both alike; if it is "
+            "a third class, add --task multiclass",
+        )

@@ -30,10 +30,16 @@ SCORE = _words(
 )
 MARGIN = _words("logit logits margin decision_function raw_prediction")  # used where no SCORE stands beside them
 LOOSE_SCORE = _words("score scores margin")  # features are called so too
-CONFIDENCE = _words("confidence prediction_score")
+CONFIDENCE = _words(
+    "confidence prediction_score confidence_score confidences conf prediction_confidence pred_confidence "
+    "predicted_confidence pred_conf max_prob max_proba max_probability"
+)
 UNMISTAKABLE = _words("y_true y_pred y_score")  # these win over others of their role
 ID = _words(".row row_index id row_id sample_id uid")  # the first wins: tidymodels' `id` names the fold
 WEIGHT = _words("sample_weight sample_weights")
+
+# Left without a role, a column with such a word in its name is worth a mention.
+MEANINGFUL = re.compile(r"^y?(pred|true|truth|logit)|prob(a|s?$|abilit)|confidence|scores?$|pred(iction|icted)?$")
 
 # A class's column is its label, alone or joined to one of these, before or after it.
 CLASS_AFFIXES = _words(

@@ -1,4 +1,4 @@
-"""The truth in a table of its own: `--labels`, joined to the predictions, and `--train`."""
+"""Where the truth is: beside the predictions, or in a table of its own, as with `--labels` and `--train`."""
 
 from dataclasses import dataclass, replace
 
@@ -10,8 +10,9 @@ from evalreport.options import Options
 from evalreport.schema import conventions, ids
 from evalreport.schema.conventions import name_key
 from evalreport.schema.first_lines import refuse_lost_header, settle_headers, settled_labels
-from evalreport.schema.roles import Columns, columns_of, no_such_column, spelled
-from evalreport.schema.values import Values
+from evalreport.schema.label_keys import keys_for_labels, shared_key
+from evalreport.schema.roles import Columns, columns_of, no_such_column, require, spelled
+from evalreport.schema.values import Values, read_truth
 from evalreport.sources.column import Column
 from evalreport.sources.table import Table
 
@@ -29,23 +30,41 @@ class Joined:
     without_prediction: int = 0
 
 
+def with_truth(table: Table, labels: Table | None, options: Options) -> Joined:
+    if labels:
+        return _join_labels(table, labels, options)
+    columns = Columns.of(table, options)
+    has_output = columns.hint_at_predictions() or any(
+        spelled(table.names, name) for name in options.pred + options.score
+    )
+    try:
+        name = require(table, options.truth, "--truth") if options.truth else columns.without(*table.outputs).truth()
+        if name is None:
+            raise EvalReportError(
+                f"{table.origin.name}: cannot tell which column holds the truth. {columns_of(table)} Name it with "
+                "--truth, or give a file of true labels with --labels. If the rows are already scored, name the "
+                "scores with --grade."
+            )
+    except EvalReportError as error:
+        raise error if has_output else NoPredictionsError(error) from None
+    only_output = table.outputs[0] if len(table.outputs) == 1 and not has_output else None
+    return Joined(table, table[name], columns.without(name), only_output)
+
+
 def truth_of(labels: Table, options: Options, beside: Table | None = None) -> Column:
     """By option or usual name; or else the one column that could be it."""
-    if options.truth and (name := spelled(labels.names, options.truth)):
+    if options.truth and (name := options.truth if options.truth in labels else spelled(labels.names, options.truth)):
         return labels[name]
     columns = Columns.of(labels, replace(options, pred=(), score=()))  # a submission's column has the name of the truth
-    if name := columns.claim_truth():
+    if name := columns.truth():
         return labels[name]
     if options.truth and len(labels.names) > 1:
         raise no_such_column(labels, options.truth, "--truth")
-    id_columns = (
-        ids.ids_of_runs([labels, beside], replace(options, group=None), ())
-        if beside and len(labels.names) > 1
-        else None
-    )
     rest = [name for name in columns.free if name_key(name) not in conventions.ID]
-    rest = [name for name in rest if not id_columns or name != id_columns[0].name]
-    shared = [name for name in rest if beside and spelled(beside.names, name)]
+    if beside and len(rest) > 1 and (keys := shared_key(beside, labels)):
+        rest = [name for name in rest if name != keys[1].name]
+    theirs = set(map(name_key, beside.names if beside else ()))
+    shared = [name for name in rest if name_key(name) in theirs]
     for candidates in (rest, shared):
         if len(candidates) == 1:
             refuse_lost_header(labels[candidates[0]], options)
@@ -60,13 +79,13 @@ def training_truth(train: Table, options: Options) -> tuple[Table, Column]:
     return settled, truth_of(settled, options)
 
 
-def join_labels(table: Table, labels: Table, options: Options) -> Joined:
+def _join_labels(table: Table, labels: Table, options: Options) -> Joined:
     table, labels = settle_headers(table, labels, options)
     truth = truth_of(labels, options, table)
     columns = Columns.of(table, replace(options, truth=None))
-    id_columns = ids.ids_for_labels(table, labels, options, [truth.name, *options.pred, *options.score])
+    id_columns = keys_for_labels(table, labels, options, [truth.name, *options.pred, *options.score])
     if id_columns:
-        columns.claim_named(id_columns[0].name)
+        columns = columns.without(id_columns[0].name)
     copy, prediction = _truth_named_column(columns, truth.name)
 
     if prediction:
@@ -80,6 +99,11 @@ def join_labels(table: Table, labels: Table, options: Options) -> Joined:
         without_prediction = _count_unanswered(answered, id_columns[1], truth, table, options)
         table, labels = table.take(np.flatnonzero(found >= 0)), labels.take(answered)
         truth = labels[truth.name]
+    elif table.length == labels.length and (parted := [each for each in (table, labels) if each.partition_keys]):
+        raise EvalReportError(
+            f"{parted[0].origin.name} is partitioned, so its rows have no order to join --labels by. Give both "
+            "a column that names each row (--id)."
+        )
     elif table.length != labels.length:
         kind = EvalReportError if prediction or columns.hint_at_predictions() else NoPredictionsError
         raise kind(
@@ -90,10 +114,11 @@ def join_labels(table: Table, labels: Table, options: Options) -> Joined:
     if copy:
         _refuse_two_truths(table[copy], truth)
     # What describes the rows is taken from the labels, if both tables have it.
-    of_rows = (options.weight, options.group, options.fold, *options.slice)
+    of_rows = (options.weight, options.group, options.fold, options.split, *options.slice)
     theirs = {spelled(table.names, name) for name in of_rows if name and spelled(labels.names, name)}
     mine = [column for column in table.columns if column.name not in theirs]
-    extra = [column for column in labels.columns if all(column.name != each.name for each in mine)]
+    kept = {column.name for column in mine}
+    extra = [column for column in labels.columns if column.name not in kept]
     how = f"by {quoted(id_columns[0].name)}" if id_columns else "by row order"
     joined, notes = replace(table, columns=[*mine, *extra]), (f"Joined to the labels {how}.",)
     return Joined(joined, truth, replace(columns, table=table), prediction, notes, without_truth, without_prediction)
@@ -125,8 +150,8 @@ def _rows_by_id(of_predictions: Column, of_labels: Column) -> Array:
 
 def _count_unanswered(answered: Array, label_ids: Column, truth: Column, predictions: Table, options: Options) -> int:
     """The labels that no prediction answers. A row without a truth needs none."""
-    unanswered = np.bincount(answered, minlength=len(truth.cells.data)) == 0
-    if unanswered.any() and (missing := Values.read(truth, {}).missing) is not None:
+    unanswered = np.bincount(answered, minlength=len(truth.cells.data if truth.rows is None else truth.rows)) == 0
+    if unanswered.any() and (missing := read_truth(truth, {}, options.task).missing) is not None:
         unanswered &= ~missing
     if unanswered.any() and not (options.drop_missing or options.common_rows):
         raise label_ids.refuse(

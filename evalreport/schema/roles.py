@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from evalreport.errors import EvalReportError, listing, nearest, quoted
@@ -37,7 +37,7 @@ def spelled(names: Collection[str], name: str) -> str | None:
 
 
 def require(table: Table, name: str, flag: str) -> str:
-    if (found := spelled(table.names, name)) is None:
+    if (found := name if name in table else spelled(table.names, name)) is None:
         raise no_such_column(table, name, flag)
     return found
 
@@ -49,10 +49,10 @@ def no_such_column(table: Table, name: str, flag: str) -> EvalReportError:
 
 
 def columns_of(table: Table) -> str:
-    return f"Its columns are {listing(table.names, 25)}."
+    return f"Its columns are {listing([*table.names, *(column.name for column in table.unnamed)], 25)}."
 
 
-@dataclass
+@dataclass(frozen=True)
 class Columns:
     """The columns of a table that have no role yet."""
 
@@ -72,20 +72,12 @@ class Columns:
     def usual(self, names: Collection[str]) -> list[str]:
         return [name for name in self.free if name_key(name) in names]
 
-    def set_aside_text(self, names: Collection[str]) -> None:
-        """A `confidence` of "high" or "low" is a feature."""
-        for cells in (self.table[name].cells for name in self.usual(names)):
-            if cells.head and not cells.is_numeric and not cells.is_vector:
-                self.claim_named(cells.name)
+    def without(self, *names: str) -> Self:
+        return replace(self, free=[name for name in self.free if name not in names])
 
-    def claim_named(self, name: str | None) -> str | None:
-        self.free = [each for each in self.free if each != name]
-        return name
-
-    def claim(self, names: Collection[str], role: str, flag: str) -> str | None:
+    def one_of(self, names: Collection[str], role: str, flag: str) -> str | None:
         """The one column with one of these names. Two that differ are for the user to choose from."""
         found = self.usual(names) or [name for name in self.lent if name_key(name) in names]
-        self.free = [name for name in self.free if name not in found]
         found = [name for name in found if name_key(name) in conventions.UNMISTAKABLE] or found
         if any(not self.table[name].cells.data.equals(self.table[found[0]].cells.data) for name in found[1:]):
             raise EvalReportError(
@@ -93,23 +85,15 @@ class Columns:
             )
         return found[0] if found else None
 
-    def claim_truth(self) -> str | None:
-        return self.claim(conventions.TRUTH, "truth", "--truth") or self.claim(
-            conventions.LOOSE_TRUTH, "truth", "--truth"
-        )
+    def truth(self) -> str | None:
+        tiers = (conventions.TRUTH, conventions.LOOSE_TRUTH)
+        return next(filter(None, (self.one_of(names, "truth", "--truth") for names in tiers)), None)
 
-    def claim_prediction(self, truth: str) -> str | None:
+    def prediction(self, truth: str) -> str | None:
         stem = name_key(truth).removeprefix("true").removeprefix("actual").removesuffix("true").removesuffix("actual")
         after_truth = [name for affix in conventions.PREDICTION_AFFIXES for name in (stem + affix, affix + stem)]
-        return self.claim(conventions.PREDICTION, "prediction", "--pred") or self.claim(
-            after_truth, "prediction", "--pred"
-        )
-
-    def claim_score(self) -> str | None:
-        patterned = [name_key(name) for name in self.free if conventions.SCORE_PATTERN.fullmatch(name)]
-        return self.claim([*conventions.SCORE, *patterned], "score", "--score") or self.claim(
-            conventions.MARGIN, "score", "--score"
-        )
+        tiers = (conventions.PREDICTION, after_truth)
+        return next(filter(None, (self.one_of(names, "prediction", "--pred") for names in tiers)), None)
 
     def hint_at_predictions(self) -> bool:
         """Whether any name sounds like a model's output."""

@@ -1,4 +1,4 @@
-"""A table as the runs that it holds, each with its truth and its model's output."""
+"""One run's rows: its table, and the columns that its schema names."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -6,37 +6,98 @@ from typing import Self
 
 import numpy as np
 
-from evalreport.common import limits
 from evalreport.common.arrays import Array
-from evalreport.errors import EvalReportError, NoPredictionsError, quoted
-from evalreport.options import Options
-from evalreport.schema.categories import categories_of
-from evalreport.schema.labels_file import Joined, join_labels
-from evalreport.schema.outputs import Outputs, find_outputs, named_models
-from evalreport.schema.roles import Columns, columns_of, require, spelled
+from evalreport.errors import EvalReportError, quoted
+from evalreport.results.source import Source
+from evalreport.schema.evidence import Evidence
+from evalreport.schema.roles import require
+from evalreport.schema.schema import Schema
+from evalreport.schema.stray_rows import refuse_totals_row, refuse_word_among_numbers
 from evalreport.schema.values import Values
 from evalreport.sources.column import Column
 from evalreport.sources.table import Loaded, Table
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class RunTable(Outputs):
-    """One run, before the task is known."""
-
+class RunTable:
     name: str
     loaded: Loaded
-    table: Table
-    truth: Values
-    notes: tuple[str, ...]
-    without_truth: int
-    without_prediction: int
+    table: Table  # with the columns of `--labels`
+    schema: Schema
+    truth: Values  # what runs on the same rows agree on; a task that has no truth gives a constant
+    outputs: Mapping[str, Column]  # those that the schema names
+    predicted: Values | None = None
+    notes: tuple[str, ...] = ()
+    without_truth: int = 0
+    without_prediction: int = 0
+
+    @classmethod
+    def joined(cls, seen: Evidence, schema: Schema) -> Self:
+        """The rows that have a truth."""
+        joined, truth = seen.join(), seen.truth
+        outputs = {name: joined.columns.table[name] for name in schema.outputs}
+        predicted = (seen.predicted or truth.alike(outputs[schema.prediction])) if schema.prediction else None
+        run = cls(
+            name=seen.name,
+            loaded=seen.loaded,
+            table=joined.table,
+            schema=schema,
+            truth=truth,
+            outputs=outputs,
+            predicted=predicted,
+            notes=(*seen.table.notes, *joined.notes),
+            without_truth=joined.without_truth,
+            without_prediction=joined.without_prediction,
+        ).with_truth_only()
+        if not len(run):
+            raise EvalReportError(
+                f"{run.table.origin.name}: the truth, column {quoted(truth.column.name)}, is missing on every row. "
+                "Name another column with --truth, or give a file of true labels with --labels."
+            )
+        if seen.options.task != "multiclass":
+            refuse_word_among_numbers(run.truth, run.predicted, schema.scores.classes if schema.scores else ())
+        refuse_totals_row(run.truth, run.predicted)
+        return run
+
+    @classmethod
+    def by_schema(cls, schema: Schema, table: Table) -> Self:
+        """Any rows of a table that holds its own truth, by a schema that is settled."""
+        columns = {name: table[require(table, name, "the schema of the other rows")] for name in schema.columns}
+        as_classes = schema.classes is not None
+
+        def values(name: str) -> Values:
+            return Values.read(columns[name], schema.spellings, as_classes)
+
+        assert schema.truth
+        return cls(
+            name="",
+            loaded=Loaded(table, "", Source(table.origin.name)),
+            table=table,
+            schema=schema,
+            truth=values(schema.truth),
+            outputs={name: columns[name] for name in schema.outputs},
+            predicted=values(schema.prediction) if schema.prediction else None,
+        )
 
     def __len__(self) -> int:
         return self.table.length
 
     @property
     def columns(self) -> list[Column]:
-        return [self.truth.column, *([self.predicted.column] if self.predicted else []), *self.score_columns]
+        return [self.truth.column, *self.outputs.values()]
+
+    @property
+    def score_columns(self) -> list[Column]:
+        return [self.outputs[name] for name in self.schema.scores.columns] if self.schema.scores else []
+
+    def score_arrays(self) -> list[Array]:
+        """One for each column of scores, or for each position of a column of vectors."""
+        return [scores for column in self.score_columns for scores in _arrays(column)]
+
+    def read_as(self, schema: Schema) -> Self:
+        """By another schema of the same columns, or of fewer."""
+        outputs = {name: self.outputs[name] for name in schema.outputs}
+        return replace(self, schema=schema, outputs=outputs, predicted=self.predicted if schema.prediction else None)
 
     def take(self, rows: Array) -> Self:
         table = self.table.take(rows)
@@ -48,13 +109,19 @@ class RunTable(Outputs):
         return replace(
             self,
             table=table,
-            truth=Values(take(self.truth.column), self.truth.keys),
-            predicted=self.predicted and Values(take(self.predicted.column), self.predicted.keys),
-            score=self.score and take(self.score),
-            confidence=self.confidence and take(self.confidence),
-            vector=self.vector and take(self.vector),
-            class_scores={label: take(column) for label, column in self.class_scores.items()},
+            truth=replace(self.truth, column=take(self.truth.column)),
+            predicted=self.predicted and replace(self.predicted, column=take(self.predicted.column)),
+            outputs={name: take(column) for name, column in self.outputs.items()},
         )
+
+    def with_truth_only(self) -> Self:
+        if (missing := self.truth.missing) is None:
+            return self
+        return replace(self.take(np.flatnonzero(~missing)), without_truth=self.without_truth + int(missing.sum()))
+
+    def answering(self, rows: Array) -> Self:
+        """Only these rows; the others count as lacking a prediction."""
+        return replace(self.take(rows), without_prediction=self.without_prediction + len(self) - len(rows))
 
     def gaps(self) -> list[tuple[Column, Array]]:
         """Each column of the model's output that is missing or infinite somewhere, with a mask of those rows."""
@@ -62,68 +129,10 @@ class RunTable(Outputs):
         if self.predicted and self.predicted.missing is not None:
             gaps.append((self.predicted.column, self.predicted.missing))
         for column in self.score_columns:
-            finite = np.isfinite(column.vectors() if column is self.vector else column.numbers()[None]).all(axis=0)
-            if not finite.all():
-                gaps.append((column, ~finite))
+            if not (finite := np.isfinite(_arrays(column)).all(axis=0)).all():
+                gaps.append((column, np.asarray(~finite)))
         return gaps
 
-    def answering(self, rows: Array) -> Self:
-        """Only these rows; the others count as lacking a prediction."""
-        return replace(self.take(rows), without_prediction=self.without_prediction + len(self) - len(rows))
 
-
-def entries_of(loaded: Loaded, labels: Table | None, options: Options, aliases: Mapping[str, str]) -> list[RunTable]:
-    entries = []
-    for stacked, table in _stacked_models(loaded.table, options.run_column).items():
-        joined = join_labels(table, labels, options) if labels else _with_own_truth(table, options)
-        truth = Values.read(joined.truth, aliases)
-        for named in named_models(options):
-            entry = RunTable(
-                **vars(find_outputs(joined.columns, truth, named, joined.prediction, options, aliases)),
-                name="/".join(filter(None, (stacked, named.model))) or loaded.name,
-                loaded=loaded,
-                table=joined.table,
-                truth=truth,
-                notes=(*table.notes, *joined.notes),
-                without_truth=joined.without_truth,
-                without_prediction=joined.without_prediction,
-            )
-            entries.append(_with_truth_only(entry))
-    return entries
-
-
-def _stacked_models(table: Table, run_column: str | None) -> dict[str, Table]:
-    """In the order in which they first appear."""
-    if run_column is None:
-        return {"": table}
-    models = categories_of(table[require(table, run_column, "--run-column")], limits.RUNS, "runs")
-    return {name: table.take(rows) for name, rows in sorted(models.rows().items(), key=lambda item: item[1][0])}
-
-
-def _with_own_truth(table: Table, options: Options) -> Joined:
-    columns = Columns.of(table, options)
-    has_output = columns.hint_at_predictions() or any(
-        spelled(table.names, name) for name in options.pred + options.score
-    )
-    try:
-        name = require(table, options.truth, "--truth") if options.truth else columns.claim_truth()
-        if name is None:
-            raise EvalReportError(
-                f"{table.origin.name}: cannot tell which column holds the truth. {columns_of(table)} "
-                "Name it with --truth, or give a file of true labels with --labels."
-            )
-    except EvalReportError as error:
-        raise error if has_output else NoPredictionsError(error) from None
-    return Joined(table, table[name], columns)
-
-
-def _with_truth_only(entry: RunTable) -> RunTable:
-    missing = entry.truth.missing
-    if missing is None:
-        return entry
-    if missing.all():
-        raise EvalReportError(
-            f"{entry.table.origin.name}: the truth, column {quoted(entry.truth.column.name)}, is missing on every row. "
-            "Name another column with --truth, or give a file of true labels with --labels."
-        )
-    return replace(entry.take(np.flatnonzero(~missing)), without_truth=entry.without_truth + int(missing.sum()))
+def _arrays(column: Column) -> Array:
+    return column.vectors() if column.cells.is_vector else column.numbers()[None]

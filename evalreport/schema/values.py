@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -12,10 +12,13 @@ import numpy as np
 from evalreport.common import limits
 from evalreport.common.arrays import Array, code_type
 from evalreport.common.lazy import lazy
+from evalreport.errors import EvalReportError
 from evalreport.sources.column import Cells, Column
 from evalreport.sources.numbers import is_missing, looks_numeric
 
 _WHOLE = re.compile(r"[+-]?\d+", re.ASCII)
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
+IGNORE_INDEX = "-100"  # PyTorch and Hugging Face give this label to padding
 
 
 def normalise(label: object) -> str:
@@ -32,39 +35,44 @@ def is_whole(label: str) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Values:
-    """`keys` holds the label of each distinct cell, or None for a missing one. Measurements have no keys."""
+    """Cell `i` has the label `keys[cell_keys[i]]`, or None if it is missing. Measurements have no keys."""
 
     column: Column
-    keys: list[str | None] | None
+    keys: list[str | None] | None = None
+    cell_keys: Array | None = None
+    spellings: Mapping[str, str | None] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, column: Column, aliases: Mapping[str, str]) -> Self:
+    def read(cls, column: Column, spellings: Mapping[str, str | None], as_classes: bool = False) -> Self:
+        """Numbers with fractions are measurements, unless they are to be read `as_classes`."""
         cells = column.cells
-        if cells.is_vector and len(cells.head) > 1 and all(map(_is_lone_fraction, cells.head)):
-            return cls(column, None)
         if cells.is_vector:
-            raise column.refuse(0, "is a list. Sets of labels per row are not supported: give one label for each row")
-        if cells.is_numeric and sum(not is_whole(normalise(cell)) for cell in set(cells.head)) > 50:
-            return cls(column, None)
-        count = len(cells.encoded[1])
-        if count > limits.CLASSES:
-            if cells.is_numeric:
-                return cls(column, None)
+            keys, cell_keys = _one_hot_keys(column)
+        elif not as_classes and cells.has_fractions and _has_fractions(column.numbers()):
+            return cls(column)
+        elif (count := len(cells.encoded[1])) <= limits.CLASSES:
+            keys, cell_keys = _keys(cells), cells.encoded[0]
+        elif cells.is_numeric and not as_classes:
+            return cls(column)
+        else:
             raise column.refuse(0, too_many_classes(count))
-        keys = _keys(cells)
-        for name, label in aliases.items():
-            if name != label and name in keys and label in keys:
-                raise cells.refuse_column(
-                    f"holds both {label!r} and {name!r}, which --class-names would make one class"
-                )
-        return cls(column, [key and aliases.get(key, key) for key in keys])
+        return cls(column, [key and spellings.get(key, key) for key in keys], cell_keys, spellings)
+
+    @staticmethod
+    def is_one_hot(column: Column) -> bool:
+        return not _not_one_hot(column.vectors()).any()
+
+    def alike(self, column: Column) -> Self:
+        """Another column in the terms of this truth."""
+        return self.read(column, self.spellings, as_classes=self.keys is not None and self.has_fractions)
 
     def take(self, rows: Array) -> Self:
         return replace(self, column=self.column.take(rows))
 
     @property
     def _codes(self) -> Array:
-        return self.column.select(self.column.cells.encoded[0])
+        assert self.cell_keys is not None
+        return self.column.select(self.cell_keys)
 
     @lazy
     def counts(self) -> dict[str, int]:
@@ -83,13 +91,14 @@ class Values:
     @lazy
     def has_fractions(self) -> bool:
         if self.keys is None:
-            known = (numbers[np.isfinite(numbers)] for numbers in (self.numbers[:1000], self.numbers))
-            return any(np.mod(numbers, 1).any() for numbers in known)
+            return _has_fractions(self.numbers)
         return any(looks_numeric(label) and not is_whole(label) for label in self.counts)
 
     @lazy
     def numbers(self) -> Array:
-        return self.column.numbers().astype(float, copy=False)
+        if self.keys is None or self.words or self.has_fractions:
+            return self.column.numbers().astype(float, copy=False)
+        return np.array([float(key) if key and key in self.counts else np.nan for key in self.keys])[self._codes]
 
     @lazy
     def missing(self) -> Array | None:
@@ -103,6 +112,7 @@ class Values:
         return missing if missing.any() else None
 
     def codes(self, positions: Mapping[str, int]) -> Array:
+        """Each row's position, or -1."""
         assert self.keys is not None
         lookup = [-1 if key is None else positions.get(key, -1) for key in self.keys]
         return np.array(lookup, code_type(len(positions)))[self._codes]
@@ -112,11 +122,11 @@ class Values:
 
     def disagreement(self, other: Self) -> int | None:
         """The first row on which two columns of one length differ. Measurements may differ by rounding."""
-        if self.words or other.words or not (self.has_fractions or self.keys is None or other.keys is None):
-            if self.keys is None or other.keys is None:
-                return 0
+        if self.keys is not None and other.keys is not None:
             positions = {label: position for position, label in enumerate(self.counts | other.counts)}
             differs = self.codes(positions) != other.codes(positions)
+        elif self.words or other.words:
+            return 0
         elif np.array_equal(self.numbers, other.numbers):
             return None
         else:
@@ -125,9 +135,15 @@ class Values:
         return int(differs.argmax()) if differs.any() else None
 
 
-def _is_lone_fraction(cell: object) -> bool:
-    """As a network with one output gives it: `[0.37]`."""
-    return bool(re.fullmatch(r"\s*\[\s*-?\d*\.\d*(e[+-]?\d+)?\s*\]\s*", str(cell)))
+def read_truth(column: Column, spellings: Mapping[str, str | None], task: str | None) -> Values:
+    """Beside class codes, the ignore index marks rows to leave out."""
+    as_classes = task in ("binary", "multiclass")
+    truth = Values.read(column, spellings, as_classes)
+    others = truth.counts.keys() - {IGNORE_INDEX}
+    is_beside_codes = IGNORE_INDEX in truth.counts and not any(label.startswith("-") for label in others)
+    if is_beside_codes and task != "regression" and IGNORE_INDEX not in spellings.values():
+        return Values.read(column, {**spellings, IGNORE_INDEX: None}, as_classes)
+    return truth
 
 
 def too_many_classes(count: int) -> str:
@@ -135,6 +151,28 @@ def too_many_classes(count: int) -> str:
         f"is one of {count:,} different values; the limit is {limits.CLASSES:,} classes. If this is an id, name the "
         "right column with --truth or --pred; if these are measurements, add --task regression"
     )
+
+
+def _has_fractions(numbers: Array) -> bool:
+    return any((np.floor(part) < part).any() for part in (numbers[:1000], numbers))  # the first rows mostly tell
+
+
+def _not_one_hot(vectors: Array) -> Array:
+    """A row that is missing may stand among one-hot rows."""
+    is_one_hot = ((vectors == 1).sum(axis=0) == 1) & ((vectors == 0).sum(axis=0) == len(vectors) - 1)
+    return np.asarray(~is_one_hot & ~np.isnan(vectors).all(axis=0))
+
+
+def _one_hot_keys(column: Column) -> tuple[list[str | None], Array]:
+    problem = "is a list, and not one-hot. Sets of labels per row are not supported: give one label for each row"
+    try:
+        vectors = column.cells.vectors
+    except EvalReportError:
+        raise column.refuse(0, problem) from None
+    if (odd := column.select(_not_one_hot(vectors))).any():
+        raise column.refuse(odd.argmax(), problem)
+    width = len(vectors)
+    return [*map(str, range(width)), None], np.where(np.isnan(vectors[0]), width, vectors.argmax(axis=0))
 
 
 def _keys(cells: Cells) -> list[str | None]:
@@ -146,13 +184,14 @@ def _keys(cells: Cells) -> list[str | None]:
     if all(map(is_whole, present)) or not all(map(looks_numeric, present)):
         return keys
     # Such as 1,0 or 1.0e+00: only the whole column can say what its marks mean.
-    return [
-        key if key is None or is_whole(key) else _spelling(number)
-        for key, number in zip(keys, cells.distinct_numbers().tolist(), strict=True)
-    ]
+    numbers = cells.distinct_numbers().tolist()
+    return [key and _spelling(key, number) for key, number in zip(keys, numbers, strict=True)]
 
 
-def _spelling(number: float) -> str | None:
+def _spelling(text: str, number: float) -> str | None:
+    """Codes keep their digits: `1.10` is not `1.1`, and `01` is not `1`."""
+    if _PLAIN_NUMBER.fullmatch(text) and float(text) == number:
+        return text
     if not math.isfinite(number):
         return None
     return str(int(number)) if number.is_integer() else repr(number)

@@ -24,6 +24,7 @@ BINARY = {
     "mljar": "target,prediction_0_for_no_1_for_yes / 1,.9 / 1,.4 / 0,.45 / 0,.1",
     "tidymodels": "id,.pred_Yes,.pred_No,.row,.pred_class,truth / Fold1,.9,.1,1,Yes,Yes / Fold1,.4,.6,2,No,Yes / Fold2,.45,.55,3,No,No / Fold2,.1,.9,4,No,No",
     "caret": "pred,obs,M,R,rowIndex,Resample / M,M,.9,.1,4,F1 / R,M,.4,.6,3,F1 / R,R,.45,.55,2,F2 / R,R,.1,.9,1,F2",
+    "yardstick": "truth,Class1,Class2 / Class1,.9,.1 / Class1,.4,.6 / Class2,.45,.55 / Class2,.1,.9",
     "Spark, as text": 'label,rawPrediction,probability,prediction / 1.0,"[-2,2]","[0.1,0.9]",1.0 / 1.0,"[1,-1]","[0.6,0.4]",0.0 / 0.0,"[1,-1]","[0.55,0.45]",0.0 / 0.0,"[2,-2]","[0.9,0.1]",0.0',
     "Hugging Face": 'label_ids,predictions / 1,"[0, 3]" / 1,"[5, 4]" / 0,"[0.5, 0]" / 0,"[9, 6]"',
     "Keras": "label,prediction / 1,[0.9] / 1,[0.4] / 0,[0.45] / 0,[0.1]",
@@ -170,7 +171,7 @@ TRUTH, CHANCES = [0, 1] * 10, [0.1, 0.9] * 10
         ({"y_true": TRUTH, "proba_0": CHANCES[::-1], "proba_1": CHANCES}, {"score": "proba_0"}),
         ({"y_true": TRUTH, "proba_0": [90, 10] * 10, "proba_1": [10, 90] * 10}, {"threshold": 0.5}),
         ({"y_true": TRUTH, "label": TRUTH, "score": [0.9, 0.8, 0.7, 0.95] * 5}, {}),
-        ({"y_true": TRUTH, "y_pred": TRUTH, "sure": [0.9, 0.8, 0.7, 0.95] * 5}, {"score": "sure"}),
+        ({"y_true": TRUTH, "y_pred": TRUTH, "sure": [0.9, 0.8, 0.7, 0.95] * 5}, {"confidence": "sure"}),
         (
             {"y_true": TRUTH, "label": ["LABEL_0", "LABEL_1"] * 10, "score": [0.9, 0.8, 0.7, 0.95] * 5},
             {"class_names": "0=LABEL_0,1=LABEL_1"},
@@ -193,9 +194,8 @@ def test_a_perfect_model_in_a_confusing_table(table, options):
         ({"y_true": TRUTH, "y_score": [10, 90] * 10}, {"threshold": 50, "positive": 0}, "from -90 to -10"),
         ({"y_true": TRUTH, "y_score": CHANCES}, {"threshold": 17}, "from 0 to 1"),
         ({"y_true": [-1, 1] * 10, "y_pred": TRUTH}, {}, "another way to write"),
-        ({"y_true": ["01", "02", "10"], "y_pred": [1, 2, 10]}, {}, "--class-names 01=1"),
+        ({"y_true": ["01", "02", "10"], "y_pred": [1, 2, 10]}, {}, "--class-names 1=01,2=02"),
         ({"y_true": [1, 2] * 10, "y_pred": TRUTH}, {"class_names": "0=1,1=2"}, "another's name"),
-        ({"y_true": [0, 1, 2], "y_pred": [1, 0, 2]}, {"class_names": "0=1"}, "would make one class"),
         ({"y_true": ["N/A", "N/A", *TRUTH[:8]], "y_pred": TRUTH[:10]}, {}, "word among numbers"),
     ],
 )

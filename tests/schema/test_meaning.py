@@ -117,7 +117,6 @@ def whole_numbers(count, exact, near):
         (whole_numbers(1000, 0.1, near=False), "multiclass"),
         (whole_numbers(10, 0, near=False), "multiclass"),
         (whole_numbers(5, 0.7, near=True), "multiclass"),
-        (whole_numbers(80, 0.1, near=True), "regression"),
         (whole_numbers(500_000, 0, near=True), "regression"),
         ({"y_true": [1, 2, 3], "y_pred": [1.5, 2, 3]}, "regression"),
         ({"y_true": [1.5, 2.5], "y_pred": [1.4, 2.2]}, "regression"),
@@ -126,12 +125,6 @@ def whole_numbers(count, exact, near):
 )
 def test_the_task(table, task):
     assert results(table).task == task
-
-
-def test_whole_numbers_in_between_need_the_task():
-    ratings = whole_numbers(5, 0.2, near=True)
-    assert "--task" in refusal(ratings)
-    assert [results(ratings, task=task).task for task in ("multiclass", "regression")] == ["multiclass", "regression"]
 
 
 @pytest.mark.parametrize(
@@ -147,11 +140,11 @@ def test_whole_numbers_in_between_need_the_task():
         ("y_true,y_pred / 1,0", {"metric": "acuracy"}, ["Did you mean 'accuracy'?"]),
         ("y_true,y_pred / spam,spam / Spam,spam / ham,ham", {}, ["line 3", "'Spam'", "letter case"]),
         ("y_true,y_pred / a|b,a / b,b", {}, ["line 2", "set of labels"]),
-        ("y_true,y_pred / ['a'],['a'] / ['b'],['a']", {}, ["set of labels"]),
-        ('y_true,y_pred / "[1, 0]","[1, 1]"', {}, ["Sets of labels"]),
+        ("y_true,y_pred / \"['a', 'b']\",['a'] / ['b'],['a']", {}, ["set of labels"]),
+        ('y_true,y_pred / "[1, 1]","[1, 0]"', {}, ["Sets of labels"]),
         ("y_true,y_score / 1,.9 / 0, / 0,.1", {}, ["line 3", "'y_score'", "--drop-missing"]),
         ("y_true,y_pred / 1.5,2 / 2.5,inf / 3,3", {}, ["line 3", "'inf'", "--drop-missing"]),
-        ("y_true,y_pred / 1,1 / 0,0 / 0,error / 1,1", {}, ["line 4", "'error'", "word among numbers"]),
+        ("y_true,y_pred / 1,1 / 0,0 / 0,error / 2,1", {}, ["line 4", "'error'", "word among numbers"]),
         ("y_true,y_score / 1,.9 / 0,high / 0,.1", {}, ["line 3", "'high'", "not a number"]),
         ("y_true,p0,p1,p2 / 1,.7,.2,.1 / 2,.1,.8,.1 / 3,.1,.1,.8", {}, ["cannot be matched", "--class-names"]),
         ("y_true,proba_0,proba_1 / a,.7,.3 / b,.1,.9", {}, ["cannot be matched", "--class-names"]),

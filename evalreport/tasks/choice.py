@@ -1,0 +1,141 @@
+"""Which task the runs are: by option, by layout, or else by their truth and the form of their predictions."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalreport.common.arrays import Array
+from evalreport.errors import EvalReportError, quoted
+from evalreport.options import Options
+from evalreport.schema import whole_numbers
+from evalreport.schema.classes import class_labels, usual_pair
+from evalreport.schema.run_table import RunTable
+from evalreport.schema.values import Values
+from evalreport.tasks.classification.reading import scored_labels
+from evalreport.tasks.multiclass.metrics import METRICS as CLASS_METRICS
+from evalreport.tasks.regression.metrics import METRICS as AMOUNT_METRICS
+
+
+def task_of(runs: Sequence[RunTable], options: Options) -> str:
+    """The first run is the reference's test rows."""
+    by_layout = {run.schema.task: run for run in reversed(runs)}
+    if len(by_layout) > 1:
+        kinds = (f"{run.table.origin.name} has {run.schema.layout}" for run in by_layout.values())
+        raise EvalReportError(f"These runs are of different tasks: {'; '.join(kinds)}. Evaluate them apart.")
+    if task := options.task or runs[0].schema.task:
+        return task
+    truths = [run.truth for run in runs]
+    predictions = [run.predicted for run in runs if run.predicted]
+    if any(truth.keys is None for truth in truths):
+        _refuse_codes_as_amounts(runs)
+        return "regression"
+    labels = class_labels(truths, [each for each in predictions if each.keys is not None], scored_labels(runs))
+    true_labels = {label for truth in truths for label in truth.counts}
+    if len(true_labels) <= 2 and not _has_two_classes(true_labels, runs):
+        return "regression"
+    if len(labels) <= 2:
+        return "binary"
+    are_numbers = len(true_labels) > 2 and not any(values.words for values in (*truths, *predictions))
+    return "regression" if are_numbers and _are_amounts(runs, options) else "multiclass"
+
+
+def _has_two_classes(labels: set[str], runs: Sequence[RunTable]) -> bool:
+    """Beside two true values that are no usual pair, fractions are a score only if they could be probabilities."""
+    if usual_pair(labels) or any(run.truth.words for run in runs):
+        return True
+    for predicted in (run.predicted for run in runs if run.predicted and run.predicted.keys is None):
+        if not 0 <= predicted.numbers.min() <= predicted.numbers.max() <= 1:
+            if len(labels) == 1:
+                return False
+            problem = "could be a score for two classes, or a measurement"
+            raise predicted.column.refuse(0, f"{problem}. Say which with --task binary or --task regression")
+    return True
+
+
+def _are_amounts(runs: Sequence[RunTable], options: Options) -> bool:
+    """Of a truth of whole numbers. How often a model is right plays no part, except in asking."""
+    truth = runs[0].truth
+    predictions = [run.predicted for run in runs if run.predicted]
+    has_scores = any(not run.predicted or _has_class_scores(run) for run in runs) or truth.column.cells.is_vector
+    has_amounts = any(each.keys is None for each in predictions)
+    if has_scores and has_amounts:
+        raise _question(runs[0], "Some runs give scores for classes, and others measurements.")
+    if has_scores or has_amounts:
+        return has_amounts
+    if (by_option := _options_ask_for_amounts(options)) is not None:
+        return by_option
+    if any(run.predicted and whole_numbers.outnumber(run.predicted.counts, run.truth.counts) for run in runs):
+        return True
+    if not whole_numbers.look_like_codes(truth.counts):
+        _refuse_codes_as_amounts(runs)
+        return True
+    _refuse_two_winners(runs)
+    return False
+
+
+def _has_class_scores(run: RunTable) -> bool:
+    """A single column called `score` may be any feature."""
+    return bool(run.schema.scores and run.schema.scores.form != "single")
+
+
+def _options_ask_for_amounts(options: Options) -> bool | None:
+    """A metric or an option that only one of the two readings has settles it."""
+    named = {key for text in (options.metric or "", *options.require) for key in re.findall(r"^\s*(\w+)", text)}
+    for_classes = options.class_names or options.score or named & {metric.key for metric in CLASS_METRICS}
+    for_amounts = named & {metric.key for metric in AMOUNT_METRICS}
+    return bool(for_amounts) if bool(for_amounts) != bool(for_classes) else None
+
+
+def _refuse_codes_as_amounts(runs: Sequence[RunTable]) -> None:
+    for run in runs:
+        if not run.predicted or run.predicted.words or run.truth.words:
+            continue
+        truth, predicted = run.truth.numbers, run.predicted.numbers
+        if not run.truth.has_fractions and whole_numbers.hit_like_classes(truth, predicted):
+            raise _question(run, "The predictions are often exact, and otherwise anywhere.")
+        if run.truth.has_fractions and (truth == predicted).any() and _spells_a_number_twice(run.truth):
+            raise _question(run, "Some differ only in their last zeros, like the codes 1.1 and 1.10.")
+
+
+def _spells_a_number_twice(truth: Values) -> bool:
+    cells = truth.column.cells
+    if len(set(cells.head)) > len(cells.head) / 2 > 50:  # not worth looking through measurements that seldom recur
+        return False
+    fractions = [number for number in cells.distinct_numbers().tolist() if number % 1 > 0]
+    return len(set(fractions)) < len(fractions)
+
+
+def _refuse_two_winners(runs: Sequence[RunTable]) -> None:
+    """Ratings and counts can be read as classes, unless that crowns a model which is further off."""
+    first = runs[0]
+    rivals = {
+        run.name: run.predicted.numbers
+        for run in runs
+        if run.predicted and len(run) == len(first) and run.truth.disagreement(first.truth) is None
+    }
+    if len(rivals) < 2:
+        return
+    truth = first.truth.numbers
+    f1 = {name: _macro_f1(truth, predicted) for name, predicted in rivals.items()}
+    squared_error = {name: np.square(truth - predicted).mean() for name, predicted in rivals.items()}
+    as_classes = max(rivals, key=lambda name: (f1[name], -squared_error[name]))
+    as_amounts = min(rivals, key=lambda name: (squared_error[name], -f1[name]))
+    if as_classes != as_amounts and any(whole_numbers.misses_show_order(truth, each) for each in rivals.values()):
+        raise _question(first, f"As classes, {quoted(as_classes)} is best; as measurements, {quoted(as_amounts)} is.")
+
+
+def _macro_f1(truth: Array, predicted: Array) -> float:
+    labels = np.union1d(np.unique(truth), np.unique(predicted))
+    actual, said = np.searchsorted(labels, truth), np.searchsorted(labels, predicted)
+    hits, true_rows, said_rows = (
+        np.bincount(each, minlength=len(labels)) for each in (actual[actual == said], actual, said)
+    )
+    return float(np.mean(2 * hits / (true_rows + said_rows)))
+
+
+def _question(run: RunTable, reason: str) -> EvalReportError:
+    return EvalReportError(
+        f"{run.table.origin.name}: the numbers in {quoted(run.truth.column.name)} could be classes or measurements. "
+        f"{reason} Say which with --task multiclass or --task regression."
+    )
