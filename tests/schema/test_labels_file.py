@@ -46,3 +46,17 @@ def test_row_order_is_not_trusted_against_a_shared_column():
     predictions, labels = table.drop(columns="y_true"), table.drop(columns="y_pred")
     assert values(predictions, labels=labels) == values(table)
     assert "cannot be joined by row order" in refusal(predictions.sort_values("store"), labels=labels)
+
+
+def test_a_nameless_index_joins_unless_it_may_have_been_made_afresh():
+    table = binary(50).set_axis(range(100, 150))
+    shuffled = table.sample(frac=1, random_state=0)
+    table[["y_score"]].to_csv("a.csv")
+    shuffled[["y_true"]].to_csv("labels.csv")
+    assert values("a.csv", labels="labels.csv") == pytest.approx(values(table))
+    shuffled[["y_score"]].reset_index(drop=True).to_csv("a.csv")
+    assert values("a.csv", labels="labels.csv") == pytest.approx(values(table))
+    table[["y_score"]].reset_index(drop=True).to_csv("a.csv")
+    shuffled[["y_true"]].rename(lambda row: row - 100).to_csv("labels.csv")
+    assert "--id" in refusal("a.csv", labels="labels.csv")
+    assert values("a.csv", labels="labels.csv", id="Unnamed: 0") == pytest.approx(values(table))

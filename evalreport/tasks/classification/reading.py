@@ -58,7 +58,9 @@ class ClassReader(Reader):
 
 
 def scored_labels(runs: Sequence[RunTable]) -> set[str]:
-    return {label for run in runs if run.schema.scores for label in run.schema.scores.classes}
+    """The classes that have a score, or a position in a one-hot truth, whether or not they have rows."""
+    one_hot = {label for run in runs if run.truth.column.cells.is_vector for label in run.truth.keys or () if label}
+    return one_hot.union(*(run.schema.scores.classes for run in runs if run.schema.scores))
 
 
 def classes_of(run: RunTable) -> Classes:
