@@ -1,35 +1,81 @@
+from urllib.parse import quote_plus
+
 import pytest
 
 import evalreport
-from evalreport.common.redaction import safe_parameter
+from evalreport.common.redaction import is_secret_name, redact, safe_to_send, safe_uri
 from tests.helpers import write
+
+ODBC = "mssql+pyodbc:///?odbc_connect=" + quote_plus("SERVER=db;UID=me@corp;PWD=hunter/2")
 
 
 @pytest.mark.parametrize(
-    ("name", "value", "shown"),
+    ("text", "sent"),
     [
-        ("db_password", "x", "***"),
-        ("HF_TOKEN", "x", "***"),
-        ("awsSecretAccessKey", "x", "***"),
-        ("note", "sk-abcdefghijklmnopqrstuv", "***"),
-        ("data", "postgresql://me:x@db/main?password=y", "postgresql://db/main?password=***"),
-        ("settings", "{'depth': 3, 'api_key': 'x'}", "{'depth': 3, 'api_key': ***}"),
-        ("data", "/home/me/my data/train.csv", "…/train.csv"),
-        ("data", "C:\\Users\\me\\train.csv", "…/train.csv"),
-        ("data", "s3://bucket/v2/train.csv", "s3://bucket/v2/train.csv"),
-        *((name, "x", "***") for name in ("dbPass", "basicAuth", "wandbKey", "db_pw", "creds")),
-        ("command", "train.py --password x --lr 3 --api-key y", "train.py --password *** --lr 3 --api-key ***"),
-        ("argv", "['train.py', '--token', 'x']", "['train.py', '--token', ***]"),
-        ("notify", "https://hooks.slack.com/services/T/B/x", "***"),
-        ("data", "jdbc:oracle:thin:scott/x@host", "***"),
-        ("data", "cache:/home/me/train", "cache:…/train"),
-        ("author", "monkey", "monkey"),
-        ("max_tokens", "512", "512"),
-        ("tokenizer", "org/bert", "org/bert"),
+        ("postgresql://me:x@db/main?password=y", "postgresql://db/main"),
+        ("postgresql://me:two words@db/main", "postgresql://db/main"),
+        ("see https://me:x@host/a and s3://b/c?X-Amz-Signature=y too", "see https://host/a and s3://b/c too"),
+        ("with url: /data/x?X-Goog-Sig1=y (refused)", "with url: …/x (refused)"),
+        ("{'depth': 3, 'api_key': 'x y'}", "{'depth': 3, 'api_key': ***}"),
+        ('params.`db_password` = "x y"', "params.`db_password` = ***"),
+        ("train.py --password x --lr 3 --api-key y", "train.py --password *** --lr 3 --api-key ***"),
+        ("['train.py', '--token', 'x']", "['train.py', '--token', ***]"),
+        ("/home/me/my data/train.csv", "…/train.csv"),
+        ("C:\\Users\\me\\train.csv", "…/train.csv"),
+        ("cache:/home/me/train", "cache:…/train"),
+        ("s3://bucket/v2/train.csv", "s3://bucket/v2/train.csv"),
+        ("Is it better? yes; max_tokens=5", "Is it better? yes; max_tokens=5"),
     ],
 )
-def test_secret_looking_parameters_are_masked(name, value, shown):
-    assert safe_parameter(name, value) == shown
+def test_credentials_and_folders_are_not_sent(text, sent):
+    assert safe_to_send(text) == sent
+
+
+@pytest.mark.parametrize(
+    ("uri", "safe"),
+    [
+        ("mlruns", "mlruns"),
+        ("http://me:p@ss@host:5000/mlflow?token=x", "http://host:5000/mlflow"),
+        ("postgresql://db/main?password=p@ss", "postgresql://***"),
+        ("postgresql://me:why?@db/main", "postgresql://***"),
+        ("postgresql://me:a://b@db/main", "postgresql://db/main"),
+        ("sqlserver://db;password=x", "sqlserver://db"),
+        (ODBC, "mssql+pyodbc:///"),
+    ],
+)
+def test_a_uri_keeps_only_its_place(uri, safe):
+    assert safe_uri(uri) == safe
+
+
+@pytest.mark.parametrize(
+    ("uri", "quoted"),
+    [
+        (ODBC, "hunter/2"),
+        ("mysql://me:hunter%2F2@db/main", "hunter/2"),
+        ("mysql://me:hunter%2F2@db/main", "hunter%2F2"),
+        ("mysql://db/main?charset=refused&password=Hunt", "Hunt"),
+        ("mysql://Me:Hunt@db/main", "Hunt"),
+    ],
+)
+def test_a_password_that_a_driver_quotes_is_masked(uri, quoted):
+    assert redact(f"{quoted} was refused", uri) == "*** was refused"
+
+
+def test_a_uri_is_cleaned_whole_where_it_is_quoted():
+    uri = "mysql://me:a b@db/main"
+    assert redact(f"no {uri} here, a b", uri) == "no mysql://db/main here, a b"
+
+
+@pytest.mark.parametrize("name", ["MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN", "DATABRICKS_TOKEN"])
+def test_the_environment_s_credentials_are_masked(name, monkeypatch):
+    monkeypatch.setenv(name, "hunter2")
+    assert redact("XXXX hunter2 was refused") == "XXXX *** was refused"
+
+
+def test_names_that_mean_a_secret():
+    secret = ["db_password", "HF_TOKEN", "awsSecretAccessKey", "dbPass", "basicAuth", "openai_key_1", "APIKEY", "pin"]
+    plain = ["author", "monkey", "max_tokens", "tokenizer", "pad_token_id", "bypass", "keyword", "spin"]
+    assert list(filter(is_secret_name, secret + plain)) == secret
 
 
 def test_a_run_named_by_its_path_leaves_no_path_in_the_report(tmp_path):

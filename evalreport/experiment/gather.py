@@ -18,6 +18,7 @@ from evalreport.experiment.roles import refuse_skipped_candidate
 from evalreport.options import Options
 from evalreport.results.source import Source
 from evalreport.schema.recognise import header_test, prediction_test
+from evalreport.schema.roles import Columns, columns_of, require, spelled
 from evalreport.sources.files import Reader, folder_contents, is_one_table, split_name
 from evalreport.sources.memory import is_table, read_memory
 from evalreport.sources.table import Loaded, Table
@@ -48,7 +49,8 @@ class Gatherer:
         self.reader = Reader(header_test(options), options.encoding, options.sheet)
         self.paths = [Path(options.config)] if options.config else []
         self.skipped: list[str] = []
-        self.fetched: dict[str, Loaded] = {}
+        self.failed: list[str] = []
+        self.fetched: dict[str, list[Loaded]] = {}
 
     def beside(self, source: Any, name: str) -> Table | None:
         """A table that an option gives, which is no run."""
@@ -58,7 +60,10 @@ class Gatherer:
             alone = Options(tracking_uri=self.options.tracking_uri)
             if not split_address(source)[2]:
                 raise EvalReportError(f"--{name} {source}: name the file too, as in runs:/RUN_ID/labels.csv.")
-            return fetch([source], self.reader, lambda _: True, alone).by_address[source].table
+            loaded, *others = fetch([source], self.reader, lambda _: True, alone).by_address[source]
+            if others:
+                raise EvalReportError(f"--{name} {source} holds several tables. Name one of its files.")
+            return loaded.table
         return None if source is None else self._one(source, name).table
 
     def _one(self, source: Any, name: str) -> Loaded:
@@ -78,9 +83,15 @@ class Gatherer:
         if addresses or self.options.experiment:
             from evalreport.tracking.fetch import fetch
 
-            fetched = fetch(addresses, self.reader, prediction_test(self.options), self.options)
-            self.fetched, of_experiment = fetched.by_address, fetched.of_experiment
+            data = self.beside(self.options.data, "data")
+            truth = self._truth_of(data) if data else None
+            fetched = fetch(addresses, self.reader, prediction_test(self.options), self.options, data, truth)
+            self.fetched, of_experiment, self.failed = fetched.by_address, fetched.of_experiment, fetched.failed
             self.skipped += fetched.skipped
+        elif self.options.data is not None:
+            raise EvalReportError(
+                "--data is for logged models. Give --experiment NAME, runs:/ID or models:/NAME@ALIAS."
+            )
 
         opened = parallel_map(self._open, wanted, stage="Opening")
         passed_over = {
@@ -95,6 +106,18 @@ class Gatherer:
                 "Nothing to evaluate. Give prediction files, a folder, runs:/ID or --experiment NAME."
             )
         return parts + [replace(part, is_reference=True) for each in joining for part in self._parts(each)]
+
+    def _truth_of(self, data: Table) -> str | None:
+        """Found before any model runs, since none may be fed it."""
+        options = self.options
+        usual = None if options.truth else Columns.of(data, options).truth()
+        if options.labels is not None:
+            return spelled(data.names, options.truth) if options.truth else usual
+        if not (options.truth or usual):
+            raise EvalReportError(
+                f"{data.origin.name}: cannot tell which column holds the truth. {columns_of(data)} Name it with --truth."
+            )
+        return require(data, options.truth, "--truth") if options.truth else usual
 
     def _reference_to_join(self, wanted: Sequence[_Wanted]) -> list[_Wanted]:
         """`--reference` as a source, unless it names one that was given."""
@@ -124,9 +147,16 @@ class Gatherer:
     def _parts(self, wanted: _Wanted) -> list[Part]:
         name, source, is_optional, seed = wanted
         address = source if _is_address(source) else ""
-        loaded = self.fetched[address] if address else self._one(source, f"{name}[{seed}]" if seed else name)
-        loaded = replace(loaded, name=name or loaded.name, optional=is_optional)
-        return [Part(loaded, owner=name if seed else loaded, seed=seed, address=address)]
+        tables = self.fetched[address] if address else [self._one(source, f"{name}[{seed}]" if seed else name)]
+        # An address may give several splits or models, which keep the endings that tell them apart.
+        shared = re.sub(r"[^_/]*$", "", os.path.commonprefix([each.name for each in tables]))[:-1]
+
+        def part(loaded: Loaded) -> Part:
+            ending = loaded.name.removeprefix(shared) if len(tables) > 1 else ""
+            loaded = replace(loaded, name=name + ending if name else loaded.name, optional=is_optional)
+            return Part(loaded, owner=name if seed else loaded, seed=seed, address=address)
+
+        return [part(loaded) for loaded in tables]
 
     def _expanded(self, source: Any, position: int) -> Iterator[_Wanted]:
         if isinstance(source, list | tuple) and len(source) <= limits.RUNS and all(map(_is_whole_source, source)):

@@ -1,46 +1,52 @@
 """A run's predictions among its artifacts, however they were logged."""
 
-import math
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from tempfile import mkdtemp
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from evalreport.common.redaction import safe_parameter
 from evalreport.errors import EvalReportError, NoPredictionsError, listing, quoted
 from evalreport.results.source import Source
-from evalreport.sources.files import Reader, is_parquet_part, split_name
+from evalreport.sources.files import Reader, split_name
+from evalreport.sources.parquet import is_parquet_part
 from evalreport.sources.table import Loaded, Table
-from evalreport.tracking.addresses import ARTIFACT_FOLDER, METRIC_PREFIX
-from evalreport.tracking.runs import title_of
+from evalreport.tracking.files import Place, is_within, model_folders
+from evalreport.tracking.models import Model, Subject, folder_model, logged_models
+from evalreport.tracking.provenance import loaded_from
 from evalreport.tracking.session import Session
 
-_DEEPEST = 5
 _LARGE = 50_000_000  # bytes
 # What models and autologging leave behind; never predictions.
 _NOT_PREDICTIONS = re.compile(
     r"requirements|constraints|.*input_example|cv_results|metric_info|(.*_)?config|tokenizer.*|vocab.*|merges"
-    r"|special_tokens_map|per_class_metrics|.*summary|.*readme|license"
+    r"|special_tokens_map|per_class_metrics|.*summary|.*readme|license|feature_importance.*"
+)
+_SOUNDS_LIKE_PREDICTIONS = re.compile(r"pred|eval_results|proba|oof|submission", re.IGNORECASE)
+_SPLIT_WORD = re.compile(
+    r"(?<![a-z])(?:(?P<train>train(?:ing)?)|(?P<val>val(?:id(?:ation)?)?|dev)|(?P<test>test))(?![a-z])", re.IGNORECASE
 )
 
 
 class Artifact(NamedTuple):
-    repository: Any
-    path: str
+    place: Place
     shown: str  # as --artifact names it
     size: int
+    model: Model | None  # whose files it is among
 
     @property
     def is_likely(self) -> bool:
-        return bool(re.search(r"pred|eval_results|proba|oof|submission", self.path, re.IGNORECASE))
+        return bool(_SOUNDS_LIKE_PREDICTIONS.search(self.place.path))
 
 
-def how_to_log(artifact: str | None) -> str:
+def how_to_get_predictions(artifact: str | None) -> str:
     if artifact:
         return f"There is no artifact {quoted(artifact)}; check --artifact."
-    return "Log them in the run with evalreport.log_predictions(y_true, y_pred, y_score, classes=model.classes_)."
+    return (
+        "To score logged models on a test table, which runs their code, add --data FILE --truth COLUMN. Or log "
+        "predictions in the run with evalreport.log_predictions(y_true, y_pred, y_score, classes=model.classes_)."
+    )
 
 
 class Downloader:
@@ -50,78 +56,119 @@ class Downloader:
         self.mlflow, self.holds_predictions, self.folder = mlflow, holds_predictions, folder
         self.reader = replace(reader, detached=True)
 
-    def load(self, run: Any, wanted: str | None) -> Loaded:
-        artifacts = list(self._tables(run, wanted.strip("/") if wanted else None))
-        if wanted and len(artifacts) == 1:
-            return self._read(run, artifacts[0])
+    def load(self, subject: Subject) -> list[Loaded]:
+        """One table, or one for each split, of the subject; or of each of its models, if they hold their own."""
+        artifacts = list(self._tables(subject))
+        if subject.artifact and len(artifacts) == 1:
+            return self._delivered(subject, {artifacts[0]: self._read(subject, artifacts[0])})
         if any(each.is_likely for each in artifacts):  # so that a logged training set is not downloaded for nothing
             artifacts = [each for each in artifacts if each.is_likely or each.size < _LARGE]
-        found = {each.shown: loaded for each in artifacts if (loaded := self._if_predictions(run, each))}
-        if len(found) > 1:
-            raise EvalReportError(
-                f"{title_of(run)} has several prediction tables: {listing(found)}. Choose one with --artifact."
-            )
+        found = {each: loaded for each in artifacts if (loaded := self._if_predictions(subject, each))}
         if not found:
             seen = f" Its tables are {listing([each.shown for each in artifacts])}." if artifacts else ""
-            raise NoPredictionsError(f"{title_of(run)} has no predictions.{seen} {how_to_log(wanted)}")
-        return next(iter(found.values()))
+            whose = " of its own; its run has other models too" if subject.has_siblings else ""
+            raise NoPredictionsError(
+                f"{subject.title} has no predictions{whose}.{seen} {how_to_get_predictions(subject.artifact)}"
+            )
+        owners = list(dict.fromkeys(each.model for each in found))
+        if subject.model or None in owners or len(owners) == 1:
+            return self._delivered(subject, found)
+        return [
+            loaded
+            for owner in owners
+            for loaded in self._delivered(
+                replace(subject, model=owner, has_siblings=True),
+                {each: table for each, table in found.items() if each.model == owner},
+            )
+        ]
 
-    def _if_predictions(self, run: Any, artifact: Artifact) -> Loaded | None:
+    def _delivered(self, subject: Subject, found: Mapping[Artifact, Loaded]) -> list[Loaded]:
+        paths = [each.shown for each in found]
+        splits = [""] if len(paths) == 1 else _splits(paths)
+        if not splits:
+            raise EvalReportError(
+                f"{subject.title} has several prediction tables: {listing(paths)}. Choose one with --artifact."
+            )
+        return [
+            loaded_from(
+                self.mlflow, subject, loaded.table, Source(_address(subject, each), loaded.source.sha256), split
+            )
+            for (each, loaded), split in zip(found.items(), splits, strict=True)
+        ]
+
+    def _if_predictions(self, subject: Subject, artifact: Artifact) -> Loaded | None:
         """A file that cannot be read is an error only if it is named like predictions."""
+        local = artifact.place.download(self.mlflow, artifact.size, self.folder)
         try:
-            loaded = self._read(run, artifact)
+            loaded = self.reader.read(local, f"{subject.title}, {artifact.shown}")
         except EvalReportError as error:
             if artifact.is_likely and not isinstance(error, NoPredictionsError):
                 raise
             return None
         return loaded if self.holds_predictions(loaded.table) else None
 
-    def _tables(self, run: Any, wanted: str | None) -> Iterator[Artifact]:
-        places = [(self.mlflow.artifacts_of(run), "")]
-        outputs = getattr(getattr(run, "outputs", None), "model_outputs", None) or ()
-        for model in (self.mlflow.client.get_logged_model(output.model_id) for output in outputs):
-            places.append((self.mlflow.repository(model.artifact_location), f"{model.name}/"))
-        for repository, prefix in places:
-            for path, size in _walk(repository, None, wanted and wanted.removeprefix(prefix)):
-                if wanted is None or f"{prefix}{path}/".startswith(wanted + "/"):
-                    yield Artifact(repository, path, prefix + path, size)
+    def _read(self, subject: Subject, artifact: Artifact) -> Loaded:
+        local = artifact.place.download(self.mlflow, artifact.size, self.folder)
+        return self.reader.read(local, f"{subject.title}, {artifact.shown}")
 
-    def _read(self, run: Any, artifact: Artifact) -> Loaded:
-        # Runs use the same file names, so each download needs a folder of its own.
-        local = Path(artifact.repository.download_artifacts(artifact.path, mkdtemp(dir=self.folder)))
-        loaded = self.reader.read(local, f"{title_of(run)}, {artifact.shown}")
-        info, data = run.info, run.data
-        source = Source(
-            f"runs:/{info.run_id}/{artifact.shown}",
-            loaded.source.sha256,
-            info.run_id,
-            self.mlflow.link(run),
-            {name: safe_parameter(name, value) for name, value in sorted(data.params.items())},
-            {
-                key: value
-                for key, value in sorted(data.metrics.items())
-                if math.isfinite(value) and not key.startswith(METRIC_PREFIX)
-            },
-        )
-        name = info.run_name or info.run_id[:8]
-        state = info.status if info.lifecycle_stage == "active" else "deleted"
-        notes = () if state == "FINISHED" else (f"In MLflow this run is {state}.",)
-        table = replace(loaded.table, notes=(*loaded.table.notes, *notes))
-        return Loaded(table, name, source, (f"{name} ({info.run_id[:8]})", f"{name}/{artifact.shown}"))
+    def _tables(self, subject: Subject) -> Iterator[Artifact]:
+        wanted, model = subject.artifact, subject.model
+        for artifact in self._all_tables(subject):
+            is_own = model is None or not subject.has_siblings or artifact.model == model
+            is_named = bool(wanted) and (is_within(artifact.shown, wanted) or is_within(artifact.place.path, wanted))
+            if (is_named and (is_own or artifact.model is None)) if wanted else is_own:
+                yield artifact
+
+    def _all_tables(self, subject: Subject) -> Iterator[Artifact]:
+        run, wanted = subject.run, subject.artifact
+        models = logged_models(self.mlflow, run) if run else []
+        if subject.model and not subject.model.place.path and (subject.model.logged or not run):
+            models = [subject.model]
+        if run:
+            sizes = Place(run.info.artifact_uri).sizes(self.mlflow, "" if subject.model else wanted)
+            in_folders = [folder_model(run, folder) for folder in model_folders(sizes)]
+            in_folders += [subject.model] if subject.model and subject.model.place.path else []
+            for path, size in _table_sizes(sizes, wanted).items():
+                owner = next((model for model in in_folders if is_within(path, model.place.path)), None)
+                yield Artifact(Place(run.info.artifact_uri, path), path, size, owner)
+        for model in models:
+            inside = wanted.removeprefix(f"{model.name}/")
+            for path, size in _table_sizes(model.place.sizes(self.mlflow), inside).items():
+                yield Artifact(Place(model.place.location, path), f"{model.name}/{path}", size, model)
 
 
-def _walk(repository: Any, folder: str | None, wanted: str | None) -> Iterator[tuple[str, int]]:
-    """The paths and sizes of files that may be tables, and of folders of Parquet parts."""
-    entries = repository.list_artifacts(folder)
-    if folder and any(is_parquet_part(PurePosixPath(entry.path).name) for entry in entries):
-        yield folder, sum(entry.file_size or 0 for entry in entries)
-        return
-    for entry in entries:
-        path = PurePosixPath(entry.path)
-        stem, kind = split_name(path.name)
-        is_wanted = wanted is not None and (path.is_relative_to(wanted) or PurePosixPath(wanted).is_relative_to(path))
-        if entry.is_dir:
-            if is_wanted if wanted else entry.path != ARTIFACT_FOLDER and len(path.parts) < _DEEPEST:
-                yield from _walk(repository, entry.path, wanted)
-        elif entry.path == wanted or (kind and not _NOT_PREDICTIONS.fullmatch(stem.lower())):
-            yield entry.path, entry.file_size or 0
+def _address(subject: Subject, artifact: Artifact) -> str:
+    if artifact.model and (subject.has_siblings or not subject.run) and not artifact.model.place.path:
+        return f"{artifact.model.address}/{artifact.place.path}"  # checkpoints of one run share their name
+    return f"runs:/{subject.run.info.run_id}/{artifact.shown}"
+
+
+def _table_sizes(sizes: Mapping[str, int], wanted: str) -> Counter[str]:
+    """Of files that may be tables, and of folders that hold the Parquet parts of one."""
+    tables: Counter[str] = Counter()
+    for path, size in sizes.items():
+        stem, kind = split_name(PurePosixPath(path).name)
+        is_table = kind and (kind != "array" or _SOUNDS_LIKE_PREDICTIONS.search(path))  # other arrays are weights
+        if path == wanted or (is_table and not _NOT_PREDICTIONS.fullmatch(stem.lower())):
+            tables[path if path == wanted else _data_set_of(PurePosixPath(path), wanted)] += size
+    return tables
+
+
+def _data_set_of(file: PurePosixPath, wanted: str) -> str:
+    """The folder that a file is one part of, above any `key=value` folders; or else the file."""
+    folder = file.parent
+    while "=" in folder.name and file.suffix == ".parquet" and str(folder) != wanted:
+        folder = folder.parent
+    is_part = folder != file.parent or is_parquet_part(file.name)
+    return str(folder if is_part and folder.name else file)
+
+
+def _splits(paths: Collection[str]) -> list[str]:
+    """`train`, `val` or `test` for each path, if they differ in nothing else; otherwise nothing."""
+    for position in range(min(len(_SPLIT_WORD.findall(path)) for path in paths)):
+        words = [list(_SPLIT_WORD.finditer(path))[position] for path in paths]
+        splits = [str(word.lastgroup) for word in words]
+        rests = {(word.string[: word.start()], word.string[word.end() :]) for word in words}
+        if len(rests) == 1 and len(set(splits)) == len(paths):
+            return splits
+    return []

@@ -1,78 +1,59 @@
-"""Which runs an address or an experiment means."""
+"""The runs of an experiment, and whether a gate on them would judge the latest training."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from evalreport.common import limits
-from evalreport.common.redaction import redact
 from evalreport.errors import EvalReportError, listing, nearest, quoted
 from evalreport.options import Options
-from evalreport.tracking.addresses import REPORT_TAG, split_address
-from evalreport.tracking.session import Session, missing_as
+from evalreport.tracking.addresses import REPORT_TAG
+from evalreport.tracking.failures import missing_as
+from evalreport.tracking.models import Subject
+from evalreport.tracking.session import Session
 
 PAGE = 1000
 _PARENT_TAG = "mlflow.parentRunId"
 
 
 def title_of(run: Any) -> str:
-    return f"run {run.info.run_name} ({run.info.run_id[:8]})"
+    return Subject(run).title
 
 
-def resolve(mlflow: Session, address: str) -> tuple[Any, str]:
-    kind, first, second = split_address(address)
-    if kind == "runs":
-        return mlflow.run(first), second
-    name, _, alias = first.rpartition("@")
-    with missing_as(
-        f"MLflow at {redact(mlflow.uri)} has no model {address}. Check its name, and its alias or version."
-    ):
-        if name and not second:
-            run_id = mlflow.client.get_model_version_by_alias(name, alias).run_id
-        elif second.isdigit():
-            run_id = mlflow.client.get_model_version(first, second).run_id
-        elif first.startswith("m-") and not second:
-            run_id = mlflow.client.get_logged_model(first).source_run_id
-        else:
-            raise EvalReportError(f"{address}: write models:/NAME@ALIAS or models:/NAME/VERSION.")
-    if not run_id:
-        raise EvalReportError(f"{address} is not linked to a run. Give the run with its predictions as runs:/RUN_ID.")
-    return mlflow.run(run_id), ""
+def is_autologged_trial(run: Any) -> bool:
+    """Autolog gives a parameter search such children, with neither a model nor predictions."""
+    return _PARENT_TAG in run.data.tags and "mlflow.autologging" in run.data.tags
 
 
-def experiment_runs(mlflow: Session, options: Options) -> list[Any]:
-    """Finished ones, oldest first."""
+def experiment_runs(mlflow: Session, options: Options) -> Iterator[Any]:
+    """Finished ones, newest first."""
     if options.experiment is None:
-        return []
+        return
     client = mlflow.client
     experiment = client.get_experiment_by_name(options.experiment)
     if experiment is None or experiment.lifecycle_stage != "active":
         names = [each.name for each in client.search_experiments()]
         raise EvalReportError(
-            f"MLflow at {redact(mlflow.uri)} has no experiment {quoted(options.experiment)}."
+            f"{mlflow.place} has no experiment {quoted(options.experiment)}."
             f"{nearest(options.experiment, names)} It has {listing(names)}."
         )
     query = _query("attributes.status = 'FINISHED'", options)
-    most = options.max_runs or limits.RUNS + 1
-    runs: list[Any] = []
-    token = None
-    while len(runs) < most:
+    token, count = None, 0
+    while True:
         with missing_as(
             f"--filter {quoted(options.filter)} is not a valid MLflow filter. One is \"params.model = 'forest'\"."
         ):
             page = client.search_runs([experiment.experiment_id], query, max_results=PAGE, page_token=token,
                                       order_by=["attributes.start_time DESC"])  # fmt: skip
-        runs += [run for run in page if REPORT_TAG not in run.data.tags]
+        for run in (run for run in page if REPORT_TAG not in run.data.tags):
+            count += not is_autologged_trial(run)
+            if count > limits.RUNS:
+                raise EvalReportError(
+                    f"Experiment {quoted(options.experiment)} has more than {limits.RUNS:,} runs, which is the limit. "
+                    "Narrow it with --filter or --max-runs."
+                )
+            yield run
         if not (token := page.token):
-            break
-    if not runs:
-        matching = " that match --filter" if options.filter else ""
-        raise EvalReportError(f"Experiment {quoted(options.experiment)} has no finished runs{matching}.")
-    if len(runs[:most]) > limits.RUNS:
-        raise EvalReportError(
-            f"Experiment {quoted(options.experiment)} has more than {limits.RUNS:,} runs, which is the limit. "
-            "Narrow it with --filter or --max-runs."
-        )
-    return runs[:most][::-1]
+            return
 
 
 def refuse_stale_candidate(
@@ -97,7 +78,7 @@ def refuse_stale_candidate(
         if REPORT_TAG in tags or (status == "FINISHED" and _PARENT_TAG in tags):
             continue
         if status == "FINISHED":
-            state = "is also given as a source" if has_predictions(run) else "has no predictions"
+            state = "is also given as a source" if has_predictions(run) else "has nothing to evaluate"
             raise refuse(f"the newer {title_of(run)} {state}")
         if status != "RUNNING" or has_predictions(run):  # a run still at work on something else is no candidate
             raise refuse(f"the newer {title_of(run)} is {status}")

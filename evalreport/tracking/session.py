@@ -1,198 +1,172 @@
-"""A connection to MLflow that fails fast, stays quiet, and neither creates nor migrates a store to read it."""
+"""A connection to MLflow that fails fast, and neither creates nor migrates a store to read it."""
 
-import logging
+import inspect
 import os
-import sys
-import warnings
+import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from threading import Lock
 from typing import Any
-from urllib.parse import quote, urlsplit
-from urllib.request import url2pathname
+from urllib.parse import quote
 
-from evalreport.common.redaction import MASK, redact
+from evalreport.common.lazy import lazy
+from evalreport.common.redaction import safe_uri
 from evalreport.errors import EvalReportError
+from evalreport.tracking import stores
+from evalreport.tracking.failures import explaining, missing_as
+from evalreport.tracking.waiting import Bounded
 
-# Used unless the caller has set them. MLflow's own defaults wait four minutes for a closed port.
-_SETTINGS = {
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
-    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
-    "MLFLOW_ALLOW_FILE_STORE": "true",
-    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    "MLFLOW_DISABLE_AGENT_HINT": "true",
-}
-_DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
-_SIGN_IN = "Set MLFLOW_TRACKING_TOKEN, or MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
+OLDEST_MLFLOW = (2, 22)
+
+
+class _Defaults:
+    """MLflow takes these from the environment alone. Unless the caller set them, they last while a session is open."""
+
+    SETTINGS = (
+        ("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2"),  # MLflow's own defaults wait four minutes for a closed port
+        ("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "1"),
+        ("MLFLOW_HTTP_REQUEST_TIMEOUT", "20"),
+        ("MLFLOW_ALLOW_FILE_STORE", "true"),
+        ("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false"),
+        ("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true"),
+        ("MLFLOW_DISABLE_AGENT_HINT", "true"),
+    )
+
+    def __init__(self) -> None:
+        self.lock, self.sessions = Lock(), 0
+        self.added: dict[str, str] = {}
+
+    def __enter__(self) -> None:
+        with self.lock:
+            self.sessions += 1
+            self.added |= {name: value for name, value in self.SETTINGS if name not in os.environ}
+            os.environ.update(self.added)
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.sessions -= 1
+            while self.added and not self.sessions:
+                os.environ.pop(self.added.popitem()[0], None)
+
+
+_defaults = _Defaults()
+_opening = Lock()  # MLflow sets up a store without a lock of its own
 
 
 @dataclass(frozen=True)
 class Session:
-    client: Any
-    uri: str
-    folder: Path | None  # of a file store
+    uri: str  # as the user gave it
+    opened: str  # as MLflow is given it
+    restore: ExitStack
+
+    @property
+    def place(self) -> str:
+        return f"MLflow at {safe_uri(self.uri)}"
 
     @property
     def is_remote(self) -> bool:
-        return self.uri.startswith(("http://", "https://"))
+        return _is_remote(self.uri)
+
+    @lazy
+    def client(self) -> Any:
+        return self._client(self.uri, self.opened)
+
+    @lazy
+    def registry_uri(self) -> str:
+        from mlflow.tracking._model_registry.utils import _resolve_registry_uri
+
+        return str(_resolve_registry_uri(None, self.uri))
+
+    @lazy
+    def registry(self) -> Any:
+        """Opened only when it is asked for, and as carefully as the store."""
+        with _opening, explaining(self.registry_uri):
+            opened = stores.checked(self.registry_uri, self.restore, "MLFLOW_REGISTRY_URI")
+        return self._client(self.registry_uri, opened)
+
+    def _client(self, uri: str, registry: str) -> Any:
+        from mlflow import MlflowClient
+
+        with _opening:
+            client = MlflowClient(self.opened, registry)
+        return Bounded(client, f"MLflow at {safe_uri(uri)}") if _is_remote(uri) else client
 
     def link(self, run: Any, artifact: str = "") -> str:
         """Into the server's UI; for a local store, into `mlflow ui` at its usual address."""
-        base = redact(self.uri).partition("?")[0].rstrip("/") if self.is_remote else "http://127.0.0.1:5000"
-        page = f"{base}/#/experiments/{run.info.experiment_id}/runs/{run.info.run_id}"
-        return f"{page}/artifacts/{artifact}" if artifact else page
+        page = f"experiments/{run.info.experiment_id}/runs/{run.info.run_id}"
+        if artifact:
+            page += f"/artifacts/{artifact}"
+        if stores.is_databricks(self.uri):
+            return f"{self._databricks_host}/ml/{page}"
+        server = safe_uri(self.uri).rstrip("/") if self.is_remote else "http://127.0.0.1:5000"
+        workspace = _workspace()
+        return f"{server}/#/{page}" + (f"?workspace={quote(workspace, safe='')}" if workspace else "")
 
-    def repository(self, location: str) -> Any:
-        """The artifacts at a location, found without MLflow's global tracking URI."""
+    @lazy
+    def _databricks_host(self) -> str:
+        from mlflow.utils.databricks_utils import get_databricks_host_creds, get_workspace_url
+
+        # Inside a notebook the API's host is not the workspace's; but a profile may name another workspace.
+        own_workspace = get_workspace_url() if self.uri == "databricks" else None
+        return safe_uri(own_workspace or get_databricks_host_creds(self.uri).host).rstrip("/")
+
+    def repository(self, location: str, size: int = 0) -> Any:
+        """The artifacts at a location, found without MLflow's global URIs. `size` bytes are to be transferred."""
         from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
         from mlflow.store.artifact.mlflow_artifacts_repo import MlflowArtifactsRepository
+        from mlflow.utils.uri import add_databricks_profile_info_to_artifact_uri
 
         if location.startswith("mlflow-artifacts:"):
             if not self.is_remote:
                 raise EvalReportError("This store's artifacts are behind its server. Give its URL as --tracking-uri.")
             location = MlflowArtifactsRepository.resolve_uri(location, self.uri)
-        return get_artifact_repository(location)
-
-    def artifacts_of(self, run: Any) -> Any:
-        # A file store records absolute paths, which are wrong once the folder has been copied or moved.
-        inside = self.folder and self.folder / run.info.experiment_id / run.info.run_id / "artifacts"
-        is_inside = inside and inside.is_dir() and run.info.artifact_uri.endswith("/".join(inside.parts[-3:]))
-        return self.repository(inside.absolute().as_uri() if inside and is_inside else run.info.artifact_uri)
+        profile = self.registry_uri if location.startswith("models:") else self.uri
+        location = add_databricks_profile_info_to_artifact_uri(stores.relocated(location, self.uri), profile)
+        uris = {"tracking_uri": self.opened, "registry_uri": self.registry_uri}
+        accepted = inspect.signature(get_artifact_repository).parameters  # MLflow 2 takes neither
+        repository = get_artifact_repository(location, **{key: uri for key, uri in uris.items() if key in accepted})
+        return repository if stores.local_path(location) else Bounded(repository, self.place, size)
 
     def run(self, run_id: str) -> Any:
-        with missing_as(f"MLflow at {redact(self.uri)} has no run {run_id}. Check the id and --tracking-uri."):
+        with missing_as(f"{self.place} has no run {run_id}. Check the id and --tracking-uri."):
             return self.client.get_run(run_id)
 
 
-@contextmanager
-def missing_as(message: str) -> Iterator[None]:
+def _is_remote(uri: str) -> bool:
+    return uri.startswith(("http://", "https://")) or stores.is_databricks(uri)
+
+
+def _workspace() -> str | None:
     try:
-        yield
-    except Exception as error:
-        if getattr(error, "error_code", "") in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
-            raise EvalReportError(message) from None
-        raise
+        from mlflow.utils.workspace_context import get_request_workspace
+    except ImportError:  # an MLflow from before workspaces
+        return None
+    workspace = get_request_workspace()
+    return None if workspace == "default" else workspace
+
+
+def imported_mlflow() -> Any:
+    """Installing evalreport leaves a pinned MLflow as it is, so its age is checked here."""
+    try:
+        import mlflow
+    except Exception as error:  # an old MLflow beside newer packages fails in many ways
+        raise EvalReportError(f"MLflow cannot be imported ({error}). Run `pip install --upgrade mlflow`.") from None
+    if tuple(map(int, re.findall(r"\d+", mlflow.__version__)[:2])) < OLDEST_MLFLOW:
+        raise EvalReportError(
+            "evalreport needs MLflow {}.{} or later, and {} is installed. Run `pip install --upgrade mlflow`, or "
+            "install evalreport in an environment of its own.".format(*OLDEST_MLFLOW, mlflow.__version__)
+        )
+    return mlflow
 
 
 @contextmanager
 def session(uri: str | None, *, writes: bool = False, may_create: bool = False) -> Iterator[Session]:
-    """Everything that it sets is restored on leaving, and whatever MLflow raises becomes one plain message."""
-    with ExitStack() as restore:
-        for name in _SETTINGS.keys() - os.environ.keys():
-            os.environ[name] = _SETTINGS[name]
-            restore.callback(os.environ.pop, name, None)
-        restore.enter_context(redirect_stdout(sys.stderr))
-        import mlflow  # before warnings are caught, or the filters that it adds would be lost with ours
-
-        restore.enter_context(warnings.catch_warnings(action="ignore"))
-        for logger in map(logging.getLogger, ("mlflow", "alembic", "urllib3")):
-            restore.callback(logger.setLevel, logger.level)
-            logger.setLevel(logging.CRITICAL)
+    """Whatever MLflow raises inside it becomes one plain message."""
+    with _defaults, ExitStack() as restore:
+        mlflow = imported_mlflow()
         uri = uri or str(mlflow.get_tracking_uri())
-        try:
-            folder, opened = _folder_of(uri), uri
-            if folder:
-                _check_folder(folder, may_create, restore)
-            elif uri.startswith(_DATABASES):
-                opened = _checked_database(uri, writes, may_create)
-            # A registry that the caller did not set apart lives in the store, and must be opened as carefully.
-            registry = mlflow.get_registry_uri()
-            if registry == mlflow.get_tracking_uri():
-                registry = None if uri.startswith("databricks") else opened
-            yield Session(mlflow.MlflowClient(opened, registry), uri, folder)
-        except EvalReportError:
-            raise
-        except Exception as error:  # each store, proxy and cloud client has errors of its own
-            raise EvalReportError(_explained(error, uri)) from None
-
-
-def _folder_of(uri: str) -> Path | None:
-    parts = urlsplit(uri)
-    if parts.scheme == "file":
-        return Path(url2pathname(parts.path))
-    return Path(uri) if len(parts.scheme) <= 1 and uri != "databricks" else None  # one letter is a Windows drive
-
-
-def _no_store(place: Path) -> EvalReportError:
-    hint = f" For a database, write sqlite:///{place}." if place.is_file() else ""
-    return EvalReportError(
-        f"There is no MLflow store at {place}. Name one with --tracking-uri or MLFLOW_TRACKING_URI.{hint}"
-    )
-
-
-def _check_folder(folder: Path, may_create: bool, restore: ExitStack) -> None:
-    if may_create and not folder.is_file():
-        return
-    if not any(folder.glob("*/meta.yaml")):
-        raise _no_store(folder)
-
-    def remove_if_empty(path: Path) -> None:
-        with suppress(OSError):
-            path.rmdir()
-
-    for name in (".trash", "models"):  # MLflow makes these on opening a folder
-        if not (folder / name).exists():
-            restore.callback(remove_if_empty, folder / name)
-
-
-def _checked_database(uri: str, writes: bool, may_create: bool) -> str:
-    """The URI to open. MLflow would create a missing database, and migrate an older one without asking."""
-    import sqlalchemy
-    from mlflow.store.db.utils import _get_latest_schema_revision
-
-    url = sqlalchemy.make_url(uri)
-    read_only = uri
-    if url.get_backend_name() == "sqlite" and not (url.database or "").startswith("file:"):
-        path = Path(url.database or "").absolute()
-        if not path.is_file():
-            if may_create:
-                return uri
-            raise _no_store(path)
-        # MLflow makes the folder of whatever path it is given; with its slashes encoded, this one has none.
-        encoded = quote(path.as_posix(), safe="")
-        decodes_path = sqlalchemy.make_url("sqlite:///%41").database == "A"
-        read_only = f"sqlite:///file:{quote(encoded) if decodes_path else encoded}?mode=ro&uri=true"
-    engine = sqlalchemy.create_engine(read_only)
-    try:
-        with engine.connect() as connection:
-            has_version = sqlalchemy.inspect(connection).has_table("alembic_version")
-            version = has_version and connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-    finally:
-        engine.dispose()
-    if not version:
-        raise EvalReportError(f"{redact(uri)} is not an MLflow database. Check --tracking-uri.")
-    if version != _get_latest_schema_revision():
-        raise EvalReportError(
-            f"{redact(uri)} was written by another version of MLflow, and opening it with this one could migrate it. "
-            "It is unchanged. Install that version beside evalreport, serve it with that version and give the URL as "
-            "--tracking-uri, or back it up and run `mlflow db upgrade`."
-        )
-    return uri if writes else read_only
-
-
-def _explained(error: Exception, uri: str) -> str:
-    where, text = f"MLflow at {redact(uri)}", str(error)
-    code = getattr(error, "error_code", "")
-    status = getattr(getattr(error, "response", None), "status_code", None)
-
-    def has(name: str, number: int) -> bool:
-        return code == name or status == number or f"error code {number}" in text or f"{number} Client Error" in text
-
-    if has("UNAUTHENTICATED", 401):
-        return f"{where} asks for credentials, or refused those given (401). {_SIGN_IN}"
-    if has("PERMISSION_DENIED", 403):
-        return f"{where} denied permission (403). Ask for access, or use other credentials. {_SIGN_IN}"
-    if has("ENDPOINT_NOT_FOUND", 404):
-        return f"{where} answered 404: there is no MLflow API at that address. Check --tracking-uri."
-    if "not in a valid JSON format" in text or "<html" in text.lower():
-        return f"{where} answered with a web page, such as a login page. Check --tracking-uri. {_SIGN_IN}"
-    if text.startswith("INTERNAL_ERROR: Response:"):  # MLflow drops the status of JSON that is not its own
-        return f"{where} was answered by something else, such as a proxy that asks for credentials. {_SIGN_IN}"
-    if any(sign in text for sign in ("Connection", "timed out", "Max retries")) and "too many" not in text:
-        return f"{where} cannot be reached, or stopped answering. Check that it is running, and check --tracking-uri."
-    if password := urlsplit(uri).password:
-        text = text.replace(password, MASK)
-    return f"{where} failed: {redact(' '.join(text.split()))[:400]}"
+        with explaining(uri):
+            with _opening:
+                opened = stores.checked(uri, restore, writes=writes, may_create=may_create)
+            yield Session(uri, opened, restore)

@@ -1,4 +1,3 @@
-import hashlib
 import json
 import os
 import shutil
@@ -6,41 +5,18 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import closing
 from pathlib import Path
-from threading import Thread
 
 import mlflow
 import pandas as pd
 import pytest
 
 import evalreport
-from evalreport.tracking import artifacts, runs
+from evalreport.tracking import files, runs
 from tests.helpers import binary, refusal, results, values, write
 from tests.tracking.conftest import free_port, serving
-
-
-@contextmanager
-def running(name="run"):
-    os.environ["MLFLOW_ALLOW_FILE_STORE"] = "true"
-    try:
-        with mlflow.start_run(run_name=name) as run:
-            yield run.info.run_id
-    finally:
-        del os.environ["MLFLOW_ALLOW_FILE_STORE"]
-
-
-def logged(name, table=None, **parameters):
-    with running(name) as run_id:
-        mlflow.log_params(parameters)
-        if table is not None:
-            evalreport.log_predictions(**table)
-    return run_id
-
-
-def snapshot(folder):
-    return {path: path.is_file() and hashlib.sha256(path.read_bytes()).digest() for path in Path(folder).rglob("*")}
+from tests.tracking.helpers import answering, logged, needs_mlflow_3, run_alone, running, snapshot
 
 
 def test_an_experiment_in_and_the_report_out(experiment, command, monkeypatch):
@@ -65,6 +41,7 @@ def test_an_experiment_in_and_the_report_out(experiment, command, monkeypatch):
     assert (report["reference"], report["candidate"]) == (f"model ({old[:8]})", f"model ({new[:8]})")
     assert report["skipped"] == [f"run no predictions ({without[:8]})"]
     assert report["runs"][2]["source"]["logged_metrics"] == {"f1": 0.123, "latency": 12.5}
+    assert report["runs"][2]["source"]["parameters"] == {"api_key": "hidden 2", "depth": "6", "seed": "0"}
     assert "hunter" not in out
     assert f"runs/{new}/artifacts/evalreport/" in err
     assert not Path("evalreport.html").exists()
@@ -83,9 +60,7 @@ def test_an_experiment_in_and_the_report_out(experiment, command, monkeypatch):
 
     assert command("--experiment", experiment, "--log")[0] == command("--experiment", experiment, "--log")[0] == 0
     assert len(client.list_artifacts(new, "evalreport")) == 2
-    markdown = evalreport.evaluate(f"runs:/{old}", f"runs:/{new}", reference=new).to_markdown()
-    assert "| Run | depth |" in markdown
-    assert "| Run | f1 | latency |" in markdown
+    assert results(f"runs:/{old}", f"runs:/{new}", reference=new).reference == f"model ({new[:8]})"
     assert [run.source.run_id for run in results(experiment=experiment, max_runs=1).runs] == [new]
     assert [run.source.run_id for run in results(experiment=experiment, filter="params.depth = '3'").runs] == [old]
 
@@ -120,7 +95,7 @@ def test_mlflow_evaluate_s_table(server, connect):
     assert values(f"runs:/{run_id}") == values(table)
 
 
-@pytest.mark.skipif(mlflow.__version__ < "3", reason="logged models came with MLflow 3")
+@needs_mlflow_3
 def test_a_logged_model_s_files(server, connect):
     connect(server)
     binary().to_parquet("holdout.parquet")
@@ -140,16 +115,19 @@ def test_registered_models_mix_with_files(experiment):
         client.create_model_version(name, client.get_run(run_id).info.artifact_uri, run_id)
         client.set_registered_model_alias(name, "prod", "1")
     binary(model=1).to_csv("new.csv")
-    for address in (f"models:/{name}@prod", f"models:/{name}/1"):
+    for version, called in (("@prod", f"{name}@prod"), ("/1", "champion"), ("/latest", f"{name}/latest")):
+        address = f"models:/{name}{version}"
         assert [(run.name, run.comparable) for run in results(address, "new.csv").runs] == [
-            ("champion", True),
+            (called, True),
             ("new", True),
         ]
     assert "has no model" in refusal(f"models:/{name}@staging")
 
 
 def test_what_is_missing_or_unclear_is_named(experiment):
-    assert "evalreport.log_predictions(" in refusal(f"runs:/{logged('bare')}")
+    message = refusal(f"runs:/{logged('bare')}")
+    assert "evalreport.log_predictions(" in message
+    assert "--data" in message
     assert f"has no run {'0' * 32}" in refusal(f"runs:/{'0' * 32}")
     assert "Did you mean 'experiment" in refusal(experiment=experiment + "x")
     assert "not a valid MLflow filter" in refusal(experiment=experiment, filter="depth is 3")
@@ -196,10 +174,6 @@ def test_files_alone_make_a_new_run_and_log_to_names_one(experiment, command):
     assert named.data.metrics["evalreport/recall"] == 0.5
 
 
-def run_alone(*arguments):
-    return subprocess.run([sys.executable, "-m", "evalreport", *arguments], capture_output=True, text=True)
-
-
 @pytest.mark.parametrize("store", ["sqlite:///100% my.db", "mlruns"])
 def test_reading_changes_nothing_even_in_a_store_that_was_moved(store, tmp_path):
     script = f"""import mlflow, evalreport
@@ -244,21 +218,8 @@ def test_an_older_database_is_not_migrated(tmp_path, command):
     ],
 )
 def test_a_server_that_refuses(command, status, body, says):
-    class Refusing(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(status)
-            self.end_headers()
-            self.wfile.write(body.encode())
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Refusing) as server:
-        Thread(target=server.serve_forever).start()
-        try:
-            found = command("runs:/abc", "--tracking-uri", f"http://me:hunter2@127.0.0.1:{server.server_port}")
-        finally:
-            server.shutdown()
+    with answering(lambda request: request.reply(status, body.encode())) as uri:
+        found = command("runs:/abc", "--tracking-uri", uri.replace("//", "//me:hunter2@"))
     assert (found[0], found[1], found[2].count("\n")) == (2, "", 1)
     assert says in found[2]
     assert "hunter2" not in found[2]
@@ -279,8 +240,8 @@ def test_a_server_that_dies_midway(tmp_path, connect, command, monkeypatch):
             logged("run", binary(model=model))
         with_password = uri.replace("//", "//me:hunter2@")
         assert "hunter2" not in evalreport.evaluate(experiment=experiment, tracking_uri=with_password).to_json()
-        make_folder = artifacts.mkdtemp
-        monkeypatch.setattr(artifacts, "mkdtemp", lambda **where: kill() or make_folder(**where))
+        make_folder = files.mkdtemp
+        monkeypatch.setattr(files, "mkdtemp", lambda **where: kill() or make_folder(**where))
         status, out, err = command("--experiment", experiment)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert "stopped answering" in err

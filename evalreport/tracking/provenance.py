@@ -1,0 +1,43 @@
+"""A table with what MLflow knows of where it came from."""
+
+import math
+from dataclasses import replace
+
+from evalreport.results.source import Source
+from evalreport.sources.table import Loaded, Table
+from evalreport.tracking.addresses import METRIC_PREFIX
+from evalreport.tracking.models import Subject
+from evalreport.tracking.session import Session
+
+
+def loaded_from(mlflow: Session, subject: Subject, table: Table, source: Source, split: str = "") -> Loaded:
+    """Its parameters are as they were logged; they are hidden once all runs are known."""
+    run, logged = subject.run, subject.model and subject.model.logged
+    parameters = dict(run.data.params if run else {}) | dict(logged.params if logged else {})
+    # A run's metric is the last one logged, for whichever of its models.
+    metrics = dict(run.data.metrics if run and not subject.has_siblings else {})
+    if logged:
+        in_order = sorted(logged.metrics or (), key=lambda metric: (metric.step, metric.timestamp))
+        metrics |= {metric.key: metric.value for metric in in_order}
+    source = Source(
+        source.location,
+        source.sha256,
+        run_id=run.info.run_id if run else None,
+        link=mlflow.link(run) if run else None,
+        parameters=parameters,
+        logged_metrics={
+            key: value
+            for key, value in sorted(metrics.items())
+            if math.isfinite(value) and not key.startswith(METRIC_PREFIX)
+        },
+        started=run.info.start_time if run else None,
+        seconds_per_row=source.seconds_per_row,
+    )
+    state = run and (run.info.status if run.info.lifecycle_stage == "active" else "deleted")
+    if state and state != "FINISHED":
+        table = replace(table, notes=(*table.notes, f"In MLflow this run is {state}."))
+    name, suffix = subject.name, f"_{split}" if split else ""
+    ids = [source.run_id, logged and logged.model_id.removeprefix("m-")]
+    qualifiers = [f"{name} ({each[:8]}){suffix}" for each in ids if each]
+    qualifiers.append(f"{name}/{source.location.split('/', 2)[-1]}")
+    return Loaded(table, name + suffix, source, tuple(qualifiers))

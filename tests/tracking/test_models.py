@@ -1,0 +1,143 @@
+"""Which predictions belong to which model, split or run."""
+
+import time
+
+import mlflow
+import pytest
+
+import evalreport
+from evalreport.options import Options
+from evalreport.sources.files import Reader
+from evalreport.tracking import traces
+from evalreport.tracking.fetch import fetch
+from tests.helpers import binary, refusal, results, values
+from tests.tracking.helpers import logged, needs_mlflow_3, running
+
+
+def fetched(address):
+    return fetch([address], Reader(lambda _: True), lambda _: True, Options()).by_address[address]
+
+
+def model_with(table, name, run_id):
+    model_id = mlflow.create_external_model(name=name).model_id
+    client = mlflow.MlflowClient()
+    client.log_outputs(run_id, [mlflow.entities.LoggedModelOutput(model_id, 0)])
+    if table is not None:
+        table.to_parquet("predictions.parquet")
+        client.log_model_artifact(model_id, "predictions.parquet")
+    return model_id
+
+
+@needs_mlflow_3
+def test_a_model_has_only_its_own_predictions(experiment):
+    tables = {"good": binary(gap=3), "fair": binary(model=1), "bare": None, "gone": binary()}
+    with running("run") as run_id:
+        ids = {name: model_with(table, name, run_id) for name, table in tables.items()}
+        mlflow.MlflowClient().delete_logged_model(ids["gone"])
+    expected = {f"run/{name}": values(tables[name])["f1"] for name in ("good", "fair")}
+    both = [f"models:/{ids['good']}", f"models:/{ids['fair']}"]
+    for found in (results(*both), results(experiment=experiment), results(both[0], experiment=experiment)):
+        assert {run.name: run.metrics["f1"].value for run in found.runs} == expected
+        assert len(found.runs) == 2
+    assert "several models" in refusal(experiment=experiment, require="f1>0")
+    with running():
+        evalreport.log_predictions(**binary(gap=3), run_id=run_id)
+    assert "no predictions of its own" in refusal(f"models:/{ids['bare']}", require="f1>0")
+
+
+def test_a_registered_folder_has_only_its_own_predictions(database, connect):
+    name = connect(database).replace(" ", "-")
+    with running() as run_id:
+        for folder in ("good", "bad"):
+            mlflow.log_text("", f"{folder}/MLmodel")
+        evalreport.log_predictions(**binary(), artifact_file="good/predictions.parquet")
+    client = mlflow.MlflowClient()
+    client.create_registered_model(name)
+    for folder in ("good", "bad"):
+        client.create_model_version(name, f"runs:/{run_id}/{folder}", run_id)
+    assert values(f"models:/{name}/1") == values(binary())
+    assert "no predictions of its own" in refusal(f"models:/{name}/2")
+
+
+@pytest.mark.parametrize("path", ["preds_{}.parquet", "{}_preds.parquet", "{}/latest_preds.parquet"])
+def test_artifacts_that_differ_in_a_split_s_name_are_its_splits(database, connect, path):
+    connect(database)
+    with running("rf") as run_id:
+        for rows, split in ((300, "train"), (100, "validation"), (200, "test")):
+            evalreport.log_predictions(**binary(rows), artifact_file=path.format(split))
+    found = {each.name: each.table.length for each in fetched(f"runs:/{run_id}")}
+    assert found == {"rf_train": 300, "rf_val": 100, "rf_test": 200}
+
+
+def test_a_partitioned_artifact_is_one_table(experiment):
+    table = binary().assign(year=[2025, 2026] * 300, site=["a", "a", "b"] * 200)
+    table.to_parquet("scored", partition_cols=["year", "site"], index=False)
+    with running() as run_id:
+        mlflow.log_artifacts("scored", "eval/scored")
+    assert values(f"runs:/{run_id}", slice="year") == pytest.approx(values(table))
+    assert results(f"runs:/{run_id}/eval/scored/year=2025").runs[0].rows == 300
+
+
+def test_max_runs_counts_only_runs_that_hold_something(database, connect):
+    experiment = connect(database)
+    logged("oldest", binary())
+    for name in ("older", "search"):
+        with running(name):
+            evalreport.log_predictions(**binary())
+            for _ in range(3):
+                time.sleep(0.002)
+                mlflow.start_run(nested=True, tags={"mlflow.autologging": "sklearn"})
+                mlflow.end_run()
+    found = results(experiment=experiment, max_runs=2)
+    assert ([run.name for run in found.runs], found.skipped) == (["older", "search"], [])
+
+
+def test_parameters_are_hidden_across_all_sources_unless_asked_for(database, connect):
+    experiment = connect(database)
+    first = logged("a", binary(), kernel="rbf", fetch="curl -u bob:hunter1 x", prompt="Be brief.")
+    logged("b", binary(model=1), kernel="poly", fetch="curl -u bob:hunter2 x", prompt="Be kind.")
+    report = evalreport.evaluate(f"runs:/{first}", experiment=experiment, show="prompt")
+    assert [run.source.parameters for run in report.results.runs] == [
+        {"fetch": "hidden 1", "kernel": "rbf", "prompt": "Be brief."},
+        {"fetch": "hidden 2", "kernel": "poly", "prompt": "Be kind."},
+    ]
+    assert "hunter" not in report.to_json() + report.to_html()
+
+
+@needs_mlflow_3
+def test_a_genai_evaluation_is_a_row_for_each_trace(server, connect, monkeypatch):
+    from mlflow.genai import scorer
+
+    connect(server)
+    monkeypatch.setenv("MLFLOW_GENAI_EVAL_MAX_WORKERS", "1")
+    monkeypatch.setattr(traces, "PAGE", 2)
+
+    @scorer
+    def right(outputs, expectations):
+        return "yes" if outputs == expectations["answer"] else "no"
+
+    @scorer
+    def fragile(outputs):
+        return 1 / int(outputs)
+
+    @scorer
+    def broken(outputs):
+        raise RuntimeError
+
+    def evaluated(answers):
+        rows = [
+            {"inputs": {"question": "long " * 300 + str(number)}, "outputs": answer,
+             "expectations": {"answer": str(number)}, "tags": {"level": f"level {number}"}}
+            for number, answer in answers.items()
+        ]  # fmt: skip
+        (loaded,) = fetched(f"runs:/{mlflow.genai.evaluate(rows, [right, fragile, broken]).run_id}")
+        assert loaded.table.grades == ("broken", "fragile", "right")
+        assert loaded.table.names == ["id", *loaded.table.grades, "request", "response", "level"]
+        rows = zip(*(column.cells.stored.to_pylist() for column in loaded.table.columns), strict=True)
+        return sorted(rows, key=lambda row: row[-1])
+
+    old, new = evaluated({0: "0", 1: "4", 2: "2"}), evaluated({2: "2", 1: "1", 0: "5"})
+    assert [row[1:4] for row in old] == [(None, None, 1), (None, 0.25, 0), (None, 0.5, 1)]
+    assert old[1][4:] == ("long " * 300 + "1", "4", "level 1")
+    assert [row[0] for row in old] == [row[0] for row in new]
+    assert len({row[0] for row in old}) == 3
