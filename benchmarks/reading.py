@@ -1,4 +1,4 @@
-"""What the form of a file costs: each beside its plain twin. Prints the table of docs/files.md.
+"""What the form of a file costs: each beside its plain twin. The figures of docs/files.md come from here.
 
 python benchmarks/reading.py [ROWS]
 """

@@ -8,6 +8,8 @@ import pyarrow.compute as pc
 from evalreport.errors import EvalReportError
 from evalreport.sources.numbers import to_numpy
 
+_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+
 
 def holds_numbers(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind))
@@ -27,7 +29,7 @@ def is_list(kind: pa.DataType) -> bool:
 
 
 def simplified(data: pa.Array | pa.ChunkedArray, refuse: Callable[[str], EvalReportError]) -> pa.ChunkedArray:
-    """As numbers, text, times, lists or records."""
+    """As numbers, text, times, lists or records. Durations become seconds."""
     data = pa.chunked_array([data]) if isinstance(data, pa.Array) else data
     if pa.types.is_dictionary(data.type):
         if "view" in str(data.type.value_type):  # as polars writes them; Arrow cannot look values up in these
@@ -43,6 +45,8 @@ def simplified(data: pa.Array | pa.ChunkedArray, refuse: Callable[[str], EvalRep
     if pa.types.is_decimal(data.type):
         # Arrow's direct cast multiplies by a power of ten, so that 0.80 lands just below 0.8.
         return data.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_duration(data.type):
+        return pc.divide(data.cast(pa.int64()).cast(pa.float64(), safe=False), _PER_SECOND[data.type.unit])
     if pa.types.is_float16(data.type):
         return data.cast(pa.float64())
     if any(test(data.type) for test in (holds_numbers, holds_text, pa.types.is_nested, pa.types.is_temporal)):

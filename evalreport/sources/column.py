@@ -111,13 +111,12 @@ class Cells:
 
     @lazy
     def has_fractions(self) -> bool:
-        if not self.is_numeric:
+        if not self.is_numeric or pa.types.is_integer(self.data.type):
             return False
-        if holds_text(self.data.type) and self._plain_numbers is None:
-            return bool(self._matches(r".*(?:[.,]\d*[1-9]|\d[eE]-\d).*").any())
-        if not holds_text(self.data.type) and not pa.types.is_floating(self.data.type):
-            return False
-        return any((np.floor(numbers) < numbers).any() for numbers in (self.numbers[:_HEAD], self.numbers))
+        try:
+            return any((np.floor(numbers) < numbers).any() for numbers in (self.numbers[:_HEAD], self.numbers))
+        except EvalReportError:  # a stray word, which matters only if the column is used
+            return bool(self._matches(r".*[.,]\d*[1-9].*").any())
 
     @lazy
     def is_vector(self) -> bool:
@@ -179,23 +178,27 @@ class Cells:
         """Shaped (length of a vector, rows), with NaN where a row has none."""
         lists = self.data
         if holds_text(lists.type):
+            stray = ~(matches(lists, rf"(?s)\s*\[.*\]\s*|{_BLANK}") | to_numpy(lists.is_null()))
+            if stray.any():
+                raise self.refuse(int(stray.argmax()), "is not a list of numbers, as others are. Mend or remove it")
             inside = pc.utf8_trim_whitespace(pc.replace_substring_regex(lists, r"(?s)^[^\[]*\[?|\].*$", ""))
             lists = pc.split_pattern_regex(inside, r"\s*[,;]\s*|\s+")
         elif not is_list(lists.type) or pa.types.is_nested(pc.list_flatten(lists).type):
             raise self.refuse(0, "is not a flat list of numbers")
         lengths = to_numpy(pc.list_value_length(lists), 0)
-        width, ends = int(lengths.max()), np.cumsum(lengths)
+        width, ends = max(int(lengths.max()), 1), np.cumsum(lengths)
         flat = self._as_numbers(
             pc.list_flatten(lists), lambda at, problem: self.refuse(int(np.searchsorted(ends, at, "right")), problem)
         )
         full = lengths == width
         if not full.all():
-            odd = ~full & (np.diff(np.cumsum(np.isfinite(flat))[ends - 1] * (ends > 0), prepend=0) > 0)
+            numbers_so_far = np.concatenate([[0], np.cumsum(np.isfinite(flat))])[ends]
+            odd = ~full & (np.diff(numbers_so_far, prepend=0) > 0)
             if odd.any():
                 raise self.refuse(int(odd.argmax()), f"has not the {width} numbers that other rows have")
             flat = flat[np.repeat(full, lengths)]
         vectors = np.full((width, len(lists)), np.nan, flat.dtype)
-        vectors[:, slice(None) if full.all() else full] = flat.reshape(-1, max(width, 1)).T
+        vectors[:, slice(None) if full.all() else full] = flat.reshape(-1, width).T
         return vectors
 
     @lazy

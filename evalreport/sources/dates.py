@@ -20,8 +20,6 @@ def holds_dates(kind: pa.DataType) -> bool:
 
 def as_text(times: pa.ChunkedArray) -> pa.ChunkedArray:
     """The same whatever the unit or zone. If all are at midnight they are dates, as pandas writes them."""
-    if pa.types.is_duration(times.type):
-        return times.cast(pa.duration("ns"), safe=False).cast(pa.large_string())
     if pa.types.is_timestamp(times.type) and times.type.tz:
         times = times.cast(pa.timestamp(times.type.unit, "UTC"))
     text = pc.replace_substring_regex(times.cast(pa.large_string()), r"(?:\.0+|(\.\d*[1-9])0+)(Z?)$", r"\1\2")

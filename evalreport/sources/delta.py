@@ -39,8 +39,8 @@ def open_delta(name: str, folder: Path) -> Parts:
             dataset = ds.dataset(pa.table(query.read_all()))
         else:
             dataset = delta.to_pyarrow_dataset(filesystem=SubTreeFileSystem(root, LocalFileSystem()))
-        keys = delta.metadata().partition_columns
+        keys, files = delta.metadata().partition_columns, delta.file_uris()
     except Exception as error:  # deltalake raises the bare class too
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise EvalReportError(f"{name} cannot be read as a Delta table: {cause}. Save it as Parquet.") from None
-    return Parts(dataset, tuple(keys))
+    return Parts(dataset, tuple(keys), is_in_written_order=len(files) == 1)

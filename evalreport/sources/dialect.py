@@ -56,20 +56,28 @@ class Dialect:
     def records(self, text: str) -> Iterator[Record]:
         """Slow, so only for the head and for messages. The `csv` module would do, but for its limit on the length
         of a cell, which can be lifted only for the whole process."""
-        cell = re.compile(rf"({self._quoted})?([^{self._separator}\n]*)({self._separator})?", re.DOTALL)
         start, line = 0, 1
         while start < len(text):
-            cells, end, is_well_quoted = [], start, True
-            while match := cell.match(text, end):
-                quoted, rest, separator = match.groups("")
-                cells.append((self._unquoted(quoted) + rest).strip())
-                is_well_quoted &= not rest.strip() if quoted else not rest.startswith(self.quote)
-                end = match.end()
-                if not separator:
-                    break
+            end = found if (found := text.find("\n", start)) >= 0 else len(text)
+            if self.quote in text[start:end]:
+                cells, end, is_well_quoted = self._quoted_record(text, start)
+            else:
+                cells, is_well_quoted = text[start:end].split(self.delimiter), True
             last_line = line + text.count("\n", start, end)
-            yield Record(line, last_line, cells, is_well_quoted)
+            yield Record(line, last_line, [cell.strip() for cell in cells], is_well_quoted)
             start, line = end + 1, last_line + 1
+
+    def _quoted_record(self, text: str, start: int) -> tuple[list[str], int, bool]:
+        """Its cells, where it ends, and whether it is well quoted."""
+        cell = re.compile(rf"({self._quoted})?([^{self._separator}\n]*)({self._separator})?", re.DOTALL)
+        cells, is_well_quoted = [], True
+        for match in cell.finditer(text, start):
+            quoted, rest, separator = match.groups("")
+            cells.append(self._unquoted(quoted) + rest)
+            is_well_quoted &= not rest.strip() if quoted else not rest.startswith(self.quote)
+            if not separator:
+                break
+        return cells, match.end(), is_well_quoted
 
     def _unquoted(self, cell: str) -> str:
         inside = cell[1:-1].replace(self.quote * 2, self.quote)

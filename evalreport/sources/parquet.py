@@ -64,6 +64,7 @@ class Parts(NamedTuple):
 
     dataset: Any  # of `pyarrow.dataset`
     partition_keys: tuple[str, ...]
+    is_in_written_order: bool
     stored: Sequence[tuple[pa.Schema, int]] = ()  # each file's own schema and row count, if they are known
 
 
@@ -93,7 +94,7 @@ def open_parts(name: str, paths: Sequence[Path], root: Path) -> Parts:
         partitioning=ds.partitioning(from_folders, flavor="hive") if from_folders else None,
         partition_base_dir=str(root),
     )
-    return Parts(dataset, tuple(keys[0]), [part for _, part in filled])
+    return Parts(dataset, tuple(keys[0]), len({path.parent for path, _ in filled}) == 1, [part for _, part in filled])
 
 
 def _partition_keys(path: Path) -> list[str]:
@@ -117,7 +118,7 @@ def read_parts(name: str, parts: Parts, in_memory: bool) -> Table:
         lambda columns: dataset.to_table(named(columns)),
         lambda columns: dataset.head(PREVIEW_ROWS, named(columns)),
     )
-    return replace(table, partition_keys=parts.partition_keys)
+    return replace(table, partition_keys=parts.partition_keys, is_in_written_order=parts.is_in_written_order)
 
 
 def _table(

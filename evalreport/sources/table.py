@@ -36,6 +36,7 @@ class Table:
     # `name in table` know them as pandas does: `Unnamed: 0` is the first column.
     unnamed: Sequence[Column] = ()
     partition_keys: tuple[str, ...] = ()  # the columns by which a folder's files are divided
+    is_in_written_order: bool = True  # partitions and Delta files lose it, so their rows cannot be joined by order
     layout: str | None = None  # `trec_run`, `trec_qrels` or `inspect`, where the file's form says what it is
     grades: tuple[str, ...] = ()  # columns that the source itself marks as grades, such as Inspect's scorers
     outputs: tuple[str, ...] = ()  # if known, the only columns that hold the output of a model

@@ -1,4 +1,4 @@
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -72,6 +72,18 @@ def test_text_that_only_resembles_a_printed_value_stays():
     assert column_of(cells).cells.data.to_pylist() == cells
 
 
+def test_a_vector_may_be_missing_but_a_word_is_none():
+    assert np.isnan(column_of([[], []]).vectors()).all()
+    np.testing.assert_array_equal(column_of(["", "[1, 2]", "NA"]).vectors()[1], [np.nan, 2, np.nan])
+    with pytest.raises(EvalReportError, match=r"row 2: 'error' .* is not a list"):
+        column_of(["[1, 2]", "error", "[3, 4]"]).vectors()
+
+
+@pytest.mark.parametrize("unit", ["ms", "ns"])
+def test_durations_are_seconds(unit):
+    assert column_of(pa.array([timedelta(seconds=1.5)], pa.duration(unit))).numbers().tolist() == [1.5]
+
+
 def test_lists_stay_available():
     printed = column_of(["['a, b', \"it's\"]", "[]", "", "['c']", "[1 2]"])
     assert printed.cells.lists.to_pylist() == [["a, b", "it's"], [], None, ["c"], ["1", "2"]]
@@ -85,6 +97,7 @@ def test_lists_stay_available():
         ("", "0.5", (True, True, False)),
         (None, "[0.5, 0.5]", (False, False, True)),
         ("1", "1.5", (True, True, False)),
+        ("1.2e+01", "1.3e+01", (True, False, False)),
         (1.0, 1.5, (True, True, False)),
         ("7", "cat", (False, False, False)),
         ("error", "7", (True, False, False)),

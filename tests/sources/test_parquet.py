@@ -52,7 +52,7 @@ def test_partition_keys_are_columns_of_text(detached):
     frame = pd.DataFrame({"store": ["007", "a/b c", None], "day": [1, 2, 3], ".pred": [0.5, 1.5, 2.5]})
     frame.to_parquet("scored", partition_cols=["day", "store"])
     table = read("scored", detached=detached)
-    assert table.partition_keys == ("day", "store")
+    assert table.partition_keys == ("day", "store") and not table.is_in_written_order
     assert table["store"].cells.data.to_pylist() == table.preview()["store"] == ["007", "a/b c", None]
     assert table[".pred"].numbers().tolist() == [0.5, 1.5, 2.5]
 
