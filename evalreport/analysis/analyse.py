@@ -2,31 +2,41 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec.structs import asdict
+from msgspec import structs
 
 from evalreport import tasks
-from evalreport.analysis.conclusion import conclusion_of
+from evalreport.analysis.conclusion import Writer
+from evalreport.analysis.decision import as_decision, challenger_of, decide
+from evalreport.analysis.definitions import scorer_for
+from evalreport.analysis.details import detailed_runs
 from evalreport.analysis.findings import CHECKS, findings_of
+from evalreport.analysis.gate import outcome
 from evalreport.analysis.measure import measure
-from evalreport.analysis.rules import Rule, outcome
+from evalreport.analysis.rules import Rule
+from evalreport.analysis.search.slices import found_slices
+from evalreport.analysis.splits import with_tuned_thresholds
+from evalreport.analysis.sweeps import sweep_of
+from evalreport.analysis.trends import history_of
 from evalreport.common.redaction import safe_to_send
 from evalreport.errors import EvalReportError, quoted, unknown
 from evalreport.experiment.experiment import Experiment
 from evalreport.options import DELIVERY, Options, flag_of
-from evalreport.results.report import SCHEMA_VERSION, Results
+from evalreport.results.experiments import TestSet
+from evalreport.results.report import SCHEMA_VERSION, Measurements, Results
 from evalreport.tasks.checks import Checks
+from evalreport.tasks.task import Task
 from evalreport.version import VERSION
 
 
 def all_checks() -> Checks:
-    return Checks(
-        CHECKS | {code: check for name in tasks.NAMES for code, check in tasks.task_named(name).checks.items()}
-    )
+    of_tasks = (tasks.task_named(name).checks for name in tasks.NAMES)
+    return Checks(CHECKS | {code: check for checks in of_tasks for code, check in checks.items()})
 
 
 def checked_rules(options: Options) -> list[Rule]:
@@ -42,13 +52,25 @@ def checked_rules(options: Options) -> list[Rule]:
 def analyse(experiment: Experiment, rules: Sequence[Rule], options: Options) -> Results:
     # A formula that divides by zero gives NaN, which is how it says that it is undefined.
     with np.errstate(all="ignore"):
-        measured = measure(experiment, rules, options)
-    outcomes = [outcome(rule, measured) for rule in rules]
+        test_sets = _measure_each_test_set(_judging_the_newest(experiment) if options.history else experiment, rules)
+    task, first = experiment.task, next(iter(test_sets.values()))
+    outcomes = [outcome(rule, test_sets) for rule in rules]
+    findings = findings_of(test_sets, task.checks, options.ignore)
+
+    challenger = challenger_of(first) if experiment.has_incumbent else None
+    reasoned = decide(challenger, test_sets, dict(zip(rules, outcomes, strict=True)), findings) if challenger else None
+    decision, writer = as_decision(reasoned, challenger, first), Writer(task, first, test_sets)
+    if challenger and reasoned:
+        conclusion = writer.of_decision(challenger, reasoned, decision)
+    else:
+        conclusion = writer.of_standings(all(each.passed for each in outcomes), decision)
     return Results(
-        **asdict(measured),
-        conclusion=conclusion_of(measured, passed=all(each.passed for each in outcomes)),
+        **structs.asdict(first),
+        conclusion=conclusion,
+        decision=decision,
         rules=outcomes,
-        findings=findings_of(measured, experiment.task.checks, options.ignore),
+        findings=findings,
+        test_sets=[_summary(name, each, task) for name, each in test_sets.items() if len(test_sets) > 1],
         title=options.title,
         note=options.note,
         inferred=experiment.notes,
@@ -59,6 +81,41 @@ def analyse(experiment: Experiment, rules: Sequence[Rule], options: Options) -> 
         schema_version=SCHEMA_VERSION,
         read_as=experiment.read_as,
     )
+
+
+def _judging_the_newest(experiment: Experiment) -> Experiment:
+    """On rolling test windows the newest run has no reference on its rows, and stands alone."""
+    test_set = experiment.test_sets[0]
+    newest, reference = test_set.model(experiment.candidate or ""), test_set.model(experiment.reference)
+    is_alone = newest and reference and newest.cohort is not reference.cohort
+    return replace(experiment, reference=newest.name) if newest and is_alone else experiment
+
+
+def _measure_each_test_set(experiment: Experiment, rules: Sequence[Rule]) -> dict[str, Measurements]:
+    """All are ranked by one metric. Only the first gets curves and the other details."""
+    options, scorer = experiment.task.options, scorer_for(experiment.task, rules)
+    experiment = with_tuned_thresholds(experiment, scorer)
+    first_set, *other_sets = experiment.test_sets
+    first = measure(experiment, first_set, scorer, rules, options.metric)
+    primary = first.results.primary_metric
+    measured = {
+        first_set.name: first,
+        **{each.name: measure(experiment, each, scorer, rules, primary) for each in other_sets},
+    }
+    whole = structs.replace(
+        first.results,
+        runs=detailed_runs(experiment, measured, scorer),
+        sweep=sweep_of(first, scorer),
+        history=history_of(first_set, first, scorer) if options.history else None,
+        found_slices=found_slices(experiment, first, challenger_of(first.results), scorer),
+    )
+    return {name: each.results for name, each in measured.items()} | {first_set.name: whole}
+
+
+def _summary(name: str, results: Measurements, task: Task) -> TestSet:
+    comparisons = [each for each in results.comparisons if each.metric == results.primary_metric]
+    headline = Writer(task, results, {}).headline()
+    return TestSet(name, results.ranking, results.leader.rows, headline, comparisons, results.leader_comparisons)
 
 
 def _now() -> str:

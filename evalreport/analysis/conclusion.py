@@ -1,111 +1,245 @@
-"""The verdict in plain sentences: which run, whether its lead is more than noise, and whether it beats a baseline."""
+"""The headline and the sentences under it: what to do, or which run leads; how sure that is; and what it is worth."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
 
-from evalreport.common.formatting import counted, number, series, shortened
+from evalreport.analysis.decision import Reasoned, is_a_tie, open_comparison
+from evalreport.common.formatting import counted, number, series, short_names, span
+from evalreport.common.lazy import lazy
+from evalreport.results.decisions import Decision
 from evalreport.results.report import Conclusion, Measurements
-from evalreport.results.values import Comparison, find
+from evalreport.results.values import Comparison, Definition, find
 from evalreport.results.wording import in_sentence, with_interval
+from evalreport.tasks.task import Task
 
 # Stands on both sides of a run's name while the sentences are put together, since a run may be called `best` or `it`.
 _MARK = "\ufdd0"
-_NOISE = {"better": "and more than noise", "untested": "and cannot be tested"}
-
-
-def conclusion_of(results: Measurements, passed: bool) -> Conclusion:
-    leader, key = results.leader, results.primary_metric
-    definition = results.definitions[key]
-    metric, value = in_sentence(definition), leader.metrics[key]
-    if value.value is None:
-        return Conclusion(
-            f"These rows give no {metric}", [f"It is undefined: {value.reason}. Choose another with --metric."]
-        )
-
-    shown = with_interval(value, definition.unitless)
-    is_tied = any(each.difference == 0 for each in results.leader_comparisons)
-    first = f"{_marked(leader.name)} scores {shown} in {metric}."
-    if results.leader_comparisons:
-        first = f"{_marked(leader.name)} {'shares' if is_tied else 'has'} the best {metric}, {shown}."
-    rivals: dict[str, str] = {each.reference: each.verdict for each in results.leader_comparisons}
-    baseline = find(results.baseline_comparisons, leader.name, key)
-    sentences = [first, _against_others(results, rivals), _against_baseline(results, baseline)]
-    if apart := [_marked(run.name) for run in results.runs if not run.comparable]:
-        sentences.append(f"{series(apart)} cannot be compared, being tested on other rows.")
-    headline = _headline(results, rivals, baseline)
-    if not passed:
-        failing = "it" if results.candidate == leader.name else shortened(results.candidate or "", 28)
-        headline += f"; {failing} fails the gate"
-    sentences = list(filter(None, sentences))
-    ends = list(accumulate(map(len, " ".join(sentences).split(_MARK))))
-    names = [[start, end] for start, end in zip(ends[::2], ends[1::2], strict=False)]
-    return Conclusion(headline, [sentence.replace(_MARK, "") for sentence in sentences], names)
+_NAME_LENGTH = 28  # two of them fit a headline
 
 
 def _marked(name: str) -> str:
     return _MARK + name.replace(_MARK, "") + _MARK
 
 
-def _headline(results: Measurements, rivals: dict[str, str], baseline: Comparison | None) -> str:
-    def brief(*names: str) -> list[str]:
-        return [shortened(name, 28) for name in names]
+def _conclusion(headline: str, sentences: Sequence[str]) -> Conclusion:
+    sentences = list(filter(None, sentences))
+    ends = list(accumulate(map(len, " ".join(sentences).split(_MARK))))
+    names = [[start, end] for start, end in zip(ends[::2], ends[1::2], strict=False)]
+    return Conclusion(headline, [sentence.replace(_MARK, "") for sentence in sentences], names)
 
-    (name,) = brief(results.leader.name)
-    if baseline and baseline.verdict in ("worse", "inconclusive"):
-        verdicts = [each.verdict for each in results.baseline_comparisons if each.metric == baseline.metric]
-        if rivals and "better" not in verdicts:
-            return "No run is shown to beat doing nothing"
-        return f"{name} is {'worse than' if baseline.verdict == 'worse' else 'not shown to beat'} doing nothing"
-    if not rivals:
-        is_better = baseline and baseline.verdict == "better"
-        return f"{name} beats doing nothing" if is_better else f"{name} is scored, but cannot be tested"
-    if tied := [each.reference for each in results.leader_comparisons if each.difference == 0]:
-        return f"{series([name, *brief(*tied)], 3)} are level"
-    if close := [other for other, verdict in rivals.items() if verdict == "inconclusive"]:
-        return f"{name} leads, but cannot be told from {series(brief(*close), 2, 'or')}"
-    if all(verdict == "better" for verdict in rivals.values()):
+
+@dataclass(frozen=True)
+class Writer:
+    """`results` are those of the first test set."""
+
+    task: Task
+    results: Measurements
+    test_sets: Mapping[str, Measurements]
+
+    @lazy
+    def short(self) -> dict[str, str]:
+        return short_names([run.name for run in self.results.runs], _NAME_LENGTH)
+
+    @property
+    def definition(self) -> Definition:
+        return self.results.definitions[self.results.primary_metric]
+
+    @property
+    def metric(self) -> str:
+        return in_sentence(self.definition)
+
+    def value_of(self, name: str) -> str:
+        return with_interval(self.results.run(name).metrics[self.results.primary_metric], self.definition.unitless)
+
+    def of_decision(self, challenger: str, reasoned: Reasoned, decision: Decision) -> Conclusion:
+        results = self.results
+        run, reference = self.short[challenger], self.short[results.reference]
+        lead = {"ship": f"Ship {run}", "keep": f"Keep {reference}", "undecided": "Not enough data"}[reasoned.action]
+        sentences = [
+            self._against_reference(challenger),
+            self._what_changes(challenger),
+            self._on_other_test_sets(),
+            self._rows_needed(decision, challenger),
+            self._against_baseline(challenger),
+        ]
+        if results.leader.name not in (challenger, results.reference):
+            sentences.append(f"Of all runs, {_marked(results.leader.name)} has the best {self.metric}.")
+        return _conclusion(f"{lead}: {reasoned.reason(run, reference)}", sentences)
+
+    def of_standings(self, passed: bool, decision: Decision) -> Conclusion:
+        """Where there is no incumbent to keep."""
+        results, leader = self.results, self.results.leader
+        value = leader.metrics[results.primary_metric]
+        if value.value is None:
+            why = f"It is undefined: {value.reason}. Choose another with --metric."
+            return Conclusion(f"These rows give no {self.metric}", [why])
+
+        first = f"{_marked(leader.name)} scores {self.value_of(leader.name)} in {self.metric}."
+        if results.leader_comparisons:
+            verb = "shares" if any(map(self._is_level, results.leader_comparisons)) else "has"
+            first = f"{_marked(leader.name)} {verb} the best {self.metric}, {self.value_of(leader.name)}."
+        sentences = [
+            first,
+            self._against_others(),
+            self._what_changes(leader.name),
+            self._against_baseline(leader.name),
+            self._on_other_test_sets(),
+            self._rows_needed(decision, None),
+            *self._not_ranked(),
+        ]
+        headline = self._headline_over_test_sets() if len(self.test_sets) > 1 else self.headline()
+        if results.history and results.history.fall:
+            headline = f"{self.short[results.history.runs[-1]]} has fallen below the earlier runs"
+        if not passed:
+            failing = (
+                "it"
+                if headline.startswith(self.short[results.candidate or ""])
+                else self.short[results.candidate or ""]
+            )
+            headline += f"; {failing} fails the gate"
+        return _conclusion(headline, sentences)
+
+    def headline(self) -> str:
+        """Of one test set."""
+        results, rivals = self.results, self.results.leader_comparisons
+        name, baseline = self.short[results.leader.name], self._baseline_test(results.leader.name)
+        if baseline and baseline.verdict in ("worse", "inconclusive"):
+            verdicts = [each.verdict for each in results.baseline_comparisons if each.metric == baseline.metric]
+            if rivals and "better" not in verdicts:
+                return "No run is shown to beat doing nothing"
+            return f"{name} is {'worse than' if baseline.verdict == 'worse' else 'not shown to beat'} doing nothing"
+        if not rivals:
+            if baseline and baseline.verdict == "better":
+                return f"{name} beats doing nothing"
+            return (
+                f"{name} is scored, but cannot be tested"
+                if baseline
+                else f"{name} scores {self.value_of(results.leader.name)}"
+            )
+        if level := [self.short[each.reference] for each in rivals if self._is_level(each)]:
+            return f"{series([name, *level], 3)} are level"
+        if close := [self.short[each.reference] for each in rivals if each.verdict == "inconclusive"]:
+            return f"{name} leads, but cannot be told from {series(close, 2, 'or')}"
+        if any(each.verdict != "better" for each in rivals):
+            return f"{name} leads, but its lead is untested"
+        if any(each.verdict != "worse" for each in results.unranked_comparisons):
+            return f"{name} is best of the runs with scores"
         return f"{name} is best, by more than noise"
-    return f"{name} leads, but its lead is untested"
 
+    def _headline_over_test_sets(self) -> str:
+        leaders = {name: each.leader.name for name, each in self.test_sets.items()}
+        headlines = {name: Writer(self.task, each, {}).headline() for name, each in self.test_sets.items()}
+        if len(set(headlines.values())) == 1:
+            return f"On every test set, {next(iter(headlines.values()))}"
+        if len(set(leaders.values())) > 1:
+            return "No run leads on every test set"
+        first, *others = headlines.items()
+        differing = [name for name, headline in others if headline != first[1]]
+        return f"On {first[0]}, {first[1]}; not so on {series(differing, 2, 'or')}"
 
-def _against_others(results: Measurements, rivals: dict[str, str]) -> str:
-    if not rivals:
-        return ""
-    leader, definition = results.leader, results.definitions[results.primary_metric]
-    others = {_marked(name): verdict for name, verdict in rivals.items() if name != results.reference}
-    clauses = []
-    gap = find(results.comparisons, leader.name, results.primary_metric)
-    if gap and gap.difference is not None:
-        size, side = number(abs(gap.difference), definition.unitless), "above" if gap.difference >= 0 else "below"
-        noise = _NOISE.get(gap.verdict, f"which may be noise on these {_evidence(results)}")
-        clauses.append(f"That is {size} {side} {_marked(results.reference)}, the reference, {noise}")
-    if close := [name for name, verdict in others.items() if verdict == "inconclusive"]:
-        where = "either" if gap and gap.verdict == "inconclusive" else f"on these {_evidence(results)}"
-        clauses.append(f"it cannot be told from {series(close, 5, 'or')} {where}")
-    elif beaten := [name for name, verdict in others.items() if verdict == "better"]:
-        clauses.append(
-            f"it is {'also ' if gap and gap.verdict == 'better' else ''}clearly ahead of {series(beaten, 3)}"
+    def _is_level(self, comparison: Comparison) -> bool:
+        return comparison.difference == 0 or is_a_tie(comparison, self.results)
+
+    def _baseline_test(self, name: str) -> Comparison | None:
+        return find(self.results.baseline_comparisons, name, self.results.primary_metric)
+
+    def _against_reference(self, name: str) -> str:
+        results, unitless = self.results, self.definition.unitless
+        theirs = number(results.run(results.reference).metrics[results.primary_metric].value, unitless)
+        scores = f"{_marked(name)} scores {self.value_of(name)} in {self.metric}{self._where()}"
+        scores += f", against {theirs} for {_marked(results.reference)}."
+        gap = find(results.comparisons, name, results.primary_metric)
+        if gap is None or gap.low is None:
+            return scores
+        difference = (
+            f"{number(gap.difference, unitless, signed=True)} ({span(gap.low, gap.high, unitless, signed=True)})"
         )
-    if leader.name == results.reference:
-        clauses.insert(0, "It is the reference")
-    sentence = "; ".join(clauses)
-    return sentence and f"{sentence[0].upper()}{sentence[1:]}."
+        return f"{scores} The difference, {difference}, {self._noise(gap)}."
 
+    def _noise(self, gap: Comparison) -> str:
+        if gap.verdict in ("better", "worse"):
+            return "is more than noise"
+        if gap.verdict == "untested":
+            return "cannot be tested"
+        return "is too small to matter" if self._is_level(gap) else f"may be noise on these {self._evidence()}"
 
-def _evidence(results: Measurements) -> str:
-    if results.positive_label is None:
-        return counted(results.leader.rows, "row")
-    return counted(results.class_rows.get(results.positive_label, 0), "positive row")
+    def _where(self) -> str:
+        return f" on {next(iter(self.test_sets))}" if len(self.test_sets) > 1 else ""
 
+    def _against_others(self) -> str:
+        results = self.results
+        others = [each for each in results.leader_comparisons if each.reference != results.reference]
+        gap = find(results.comparisons, results.leader.name, results.primary_metric)
+        clauses = ["It is the reference"] if results.leader.name == results.reference and others else []
+        if gap and gap.difference is not None:
+            size, side = (
+                number(abs(gap.difference), self.definition.unitless),
+                "above" if gap.difference >= 0 else "below",
+            )
+            clauses.append(
+                f"That is {size} {side} {_marked(results.reference)}, the reference, which {self._noise(gap)}"
+            )
+        if close := [_marked(each.reference) for each in others if each.verdict == "inconclusive"]:
+            where = "either" if gap and gap.verdict == "inconclusive" else f"on these {self._evidence()}"
+            clauses.append(f"it cannot be told from {series(close, 5, 'or')} {where}")
+        elif beaten := [_marked(each.reference) for each in others if each.verdict == "better"]:
+            also = "also " if gap and gap.verdict == "better" else ""
+            clauses.append(f"it is {also}clearly ahead of {series(beaten, 3)}")
+        sentence = "; ".join(clauses)
+        return sentence and f"{sentence[0].upper()}{sentence[1:]}."
 
-def _against_baseline(results: Measurements, comparison: Comparison | None) -> str:
-    if comparison is None:
-        return ""
-    baseline, definition = results.baseline(comparison.reference), results.definitions[comparison.metric]
-    value = number(baseline.metrics[comparison.metric].value, definition.unitless)
-    best = f"the best baseline, which {baseline.description}, gets {value}"
-    relation = {
-        "better": "beats",
-        "worse": "is worse than",
-        "inconclusive": "cannot be told from",
-    }.get(comparison.verdict, "cannot be tested against")
-    return f"It {relation} doing nothing: {best}."
+    def _evidence(self) -> str:
+        results = self.results
+        rows = counted(results.leader.rows, "row")
+        if results.positive_label is not None:
+            rows = counted(results.class_rows.get(results.positive_label, 0), "positive row")
+        return f"seeds and {rows}" if results.leader.seeds else rows
+
+    def _what_changes(self, name: str) -> str:
+        run = self.results.run(name)
+        return self.task.in_plain_counts(run, self.results) if run.comparable else ""
+
+    def _against_baseline(self, name: str) -> str:
+        if (comparison := self._baseline_test(name)) is None:
+            return ""
+        baseline = self.results.baseline(comparison.reference)
+        value = number(baseline.metrics[comparison.metric].value, self.definition.unitless)
+        relations = {"better": "beats", "worse": "is worse than", "inconclusive": "cannot be told from"}
+        relation = relations.get(comparison.verdict, "cannot be tested against")
+        return f"It {relation} doing nothing: the best baseline, which {baseline.description}, gets {value}."
+
+    def _on_other_test_sets(self) -> str:
+        if len(self.test_sets) < 2 or len(self.results.ranking) < 2:
+            return ""
+        led: dict[str, list[str]] = {}
+        for name, each in self.test_sets.items():
+            led.setdefault(each.leader.name, []).append(name)
+        return f"{series([f'{_marked(run)} leads on {series(names)}' for run, names in led.items()], joint='and')}."
+
+    def _rows_needed(self, decision: Decision, challenger: str | None) -> str:
+        results, needed = self.results, decision.rows_needed
+        comparison = open_comparison(results, challenger)
+        if needed is None:
+            is_open = comparison and comparison.verdict == "inconclusive" and not self._is_level(comparison)
+            needs_seeds = is_open and results.leader.seeds and decision.action in ("undecided", "none")
+            return "More test rows alone would not settle it: train with more seeds." if needs_seeds else ""
+        rows = results.run(results.reference).rows
+        positives = results.class_rows.get(results.positive_label or "", 0) * needed / rows
+        of_them = f", {float(f'{positives:.2g}'):,.0f} of them positive," if results.positive_label else ""
+        return f"If the gap is real, about {needed:,} test rows{of_them} would show it; there are {rows:,}."
+
+    def _not_ranked(self) -> list[str]:
+        results, sentences = self.results, []
+        relations = {"better": "is better than", "worse": "is worse than", "inconclusive": "cannot be told from"}
+        for verdict, relation in relations.items():
+            if tests := [each for each in results.unranked_comparisons if each.verdict == verdict]:
+                shared = in_sentence(results.definitions[tests[0].metric])
+                names = series([_marked(each.run) for each in tests])
+                subject, leader = "each" if len(tests) > 1 else "it", _marked(results.leader.name)
+                sentences.append(f"There is no {self.metric} for {names}; by {shared}, {subject} {relation} {leader}.")
+        if (apart := [_marked(run.name) for run in results.runs if not run.comparable]) and not results.history:
+            sentences.append(f"{series(apart)} cannot be compared, being tested on other rows.")
+        if results.history and (fall := results.history.fall):
+            sentences.append(f"The earlier runs averaged {number(fall.before, self.definition.unitless)}.")
+        return sentences

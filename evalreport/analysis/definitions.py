@@ -7,15 +7,14 @@ from functools import partial
 from evalreport.analysis.rules import Rule
 from evalreport.errors import EvalReportError, quoted, unknown
 from evalreport.experiment.experiment import Model
-from evalreport.options import Options
 from evalreport.results.values import Definition
 from evalreport.stats.own import declare
 from evalreport.stats.scorer import Scorer
 from evalreport.tasks.task import Task
 
 
-def scorer_for(task: Task, rules: Sequence[Rule], options: Options) -> Scorer:
-    metrics = {metric.key: metric for metric in task.metrics()}
+def scorer_for(task: Task, rules: Sequence[Rule]) -> Scorer:
+    options, metrics = task.options, {metric.key: metric for metric in task.metrics()}
     for own in options.own_metrics:
         if own.name in metrics:
             raise EvalReportError(f"There is a metric {quoted(own.name)} already. Give the own metric another name.")
@@ -24,17 +23,20 @@ def scorer_for(task: Task, rules: Sequence[Rule], options: Options) -> Scorer:
     for key, asker in askers.items():
         if key is not None and key not in metrics:
             raise unknown(f"{asker}: {task.name} data has no metric", key, metrics)
+    if options.metric and metrics[options.metric].is_descriptive:
+        raise EvalReportError(f"--metric {options.metric} cannot rank runs: neither more nor less of it is better.")
     for rule in rules:
         rule.refuse_slips(metrics[rule.metric].direction, metrics[rule.metric].bounds)
+        task.check_rule(rule.metric, rule.text)
     return Scorer(metrics, options.level)
 
 
 def definitions_of(
-    scorer: Scorer, models: Sequence[Model], primary: str, rules: Sequence[Rule], options: Options
+    task: Task, scorer: Scorer, models: Sequence[Model], primary: str, rules: Sequence[Rule]
 ) -> dict[str, Definition]:
     """The primary metric comes first."""
     asked = {primary, *(rule.metric for rule in rules)}
-    given = options.given().keys()
+    given = task.options.given().keys()
     asked |= {key for key, metric in scorer.metrics.items() if given & metric.shown_with}
     definitions = {}
     for key in dict.fromkeys([primary, *scorer.metrics]):
@@ -49,5 +51,7 @@ def definitions_of(
             needs_threshold=metric.family.needs == "predictions",
             main=key in asked or (metric.main and is_available),
             shown=key in asked or is_available,
+            needs_positive=task.needs_positive(key),
+            is_descriptive=metric.is_descriptive,
         )
     return definitions

@@ -1,11 +1,14 @@
 """What a reader should know whatever the task, judged from the measurements alone."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Hashable, Mapping
 from typing import get_args
 
+from evalreport.analysis.sweeps import is_seed_name
 from evalreport.common.direction import merit
 from evalreport.common.formatting import count, counted, number, series
-from evalreport.results.report import Finding, Measurements, Severity
+from evalreport.results.decisions import FoundSlice
+from evalreport.results.report import Finding, Measurements, RunResult, Severity
 from evalreport.results.values import find
 from evalreport.results.wording import in_sentence, with_interval
 from evalreport.tasks.checks import Checks, Seen, stated, value_of
@@ -13,11 +16,20 @@ from evalreport.tasks.checks import Checks, Seen, stated, value_of
 CHECKS = Checks()
 
 
-def findings_of(results: Measurements, of_task: Checks, ignored: Collection[str]) -> list[Finding]:
+def findings_of(test_sets: Mapping[str, Measurements], of_task: Checks, ignored: Collection[str]) -> list[Finding]:
+    """Worst first. Of the test sets after the first, only what is critical."""
+    first = next(iter(test_sets.values()))
     found = [
-        Finding(code, check.severity, run.name if run else None, message, check.advice)
+        Finding(
+            code,
+            check.severity,
+            run.name if run else None,
+            message if results is first else f"On {name}: {message}",
+            check.advice,
+        )
         for code, check in (CHECKS | of_task).items()
-        if code not in ignored
+        for name, results in test_sets.items()
+        if code not in ignored and (results is first or check.severity == "critical")
         for run, message in check.look(results)
     ]
     return sorted(found, key=lambda each: get_args(Severity).index(each.severity))
@@ -53,7 +65,7 @@ def constant_prediction(results: Measurements) -> Seen:
 def different_rows(results: Measurements) -> Seen:
     reference = results.run(results.reference)
     for run in results.runs:
-        if not run.comparable:
+        if not run.comparable and not results.history:
             yield run, (
                 f"{run.name} was tested on other rows ({count(run.rows)}) than {reference.name} "
                 f"({count(reference.rows)}), so it is neither compared nor ranked."
@@ -81,6 +93,11 @@ def weak_slice(results: Measurements) -> Seen:
             for name, part in parts.items()
             for key, overall in list(part.weak.items())[:1]
         ]
+        weak += [
+            f"{_where(each)} ({stated(results, each.metric, each.value, each.overall)} overall)"
+            for each in results.found_slices
+            if each.run == run.name and not each.against
+        ]
         if weak:
             yield run, f"{run.name} is weak in {series(weak)}."
 
@@ -99,6 +116,65 @@ def worse_in_slice(results: Measurements) -> Seen:
         ]
         if worse and overall and overall.verdict != "worse":
             yield run, f"{run.name} has a worse {in_sentence(definition)} than {results.reference} in {series(worse)}."
+        elif found := [each for each in results.found_slices if each.run == run.name and each.against]:
+            places = [
+                f"{_where(each)} ({stated(results, each.metric, each.value, each.reference_value)})" for each in found
+            ]
+            yield run, f"{run.name} is worse than {results.reference} in {series(places)}."
+
+
+def _where(found: FoundSlice) -> str:
+    return " with ".join(f"{column} {value}" for column, value in found.where.items())
+
+
+@CHECKS.finding("warning", "Regularise it or train it on more rows, and never quote its training score.")
+def overfit(results: Measurements) -> Seen:
+    for run in results.runs:
+        if fall := run.overfit:
+            on_test = stated(results, fall.metric, fall.after, fall.before)
+            yield run, f"{run.name} does much worse on new rows: its {on_test} on its training rows."
+
+
+@CHECKS.finding("warning", "Check what changed in the data or the pipeline then, and consider training again.")
+def drift(results: Measurements) -> Seen:
+    for run in results.runs:
+        for column, fall in run.falls.items():
+            at_the_end = stated(results, fall.metric, fall.after, fall.before)
+            yield run, f"{run.name} gets worse over {column}: by the end, {at_the_end} before."
+    if results.history and (latest := results.history.fall):
+        newest, now = results.run(results.history.runs[-1]), stated(results, latest.metric, latest.after, latest.before)
+        yield newest, f"For {newest.name}, {now} for the earlier runs."
+
+
+@CHECKS.finding("warning", "The best seed is only the luckiest. Make repeats one model with --seed.")
+def seeds_compared(results: Measurements) -> Seen:
+    repeats: dict[tuple[str, Hashable], list[str]] = {}
+    for run in results.runs:
+        if not run.seeds and not results.history and (configuration := _without_seed(run)):
+            repeats.setdefault(configuration, []).append(run.name)
+    for (seed, _), names in repeats.items():
+        if len({_seed_of(results.run(name), seed) for name in names}) > 1:
+            yield None, f"{series(names)} differ only in their seed; try --seed {seed}."
+
+
+def _without_seed(run: RunResult) -> tuple[str, Hashable] | None:
+    """What the run calls its seed, and all else that describes it."""
+    parameters = run.source.parameters
+    if seeds := list(filter(is_seed_name, parameters)):
+        return seeds[0], frozenset(item for item in parameters.items() if item[0] not in seeds)
+    rest, count = re.subn(r"(?i)seed[\W_]?\d+", "", run.name)
+    return ("seed", rest) if count else None
+
+
+def _seed_of(run: RunResult, seed: str) -> str:
+    return run.source.parameters.get(seed, run.name)
+
+
+@CHECKS.finding("warning", "Check the join or export that made the table, and remove the copies.")
+def duplicate_rows(results: Measurements) -> Seen:
+    for run in results.runs:
+        if run.duplicate_rows:
+            yield run, f"{run.name} holds {counted(run.duplicate_rows, 'row')} wholly identical to another, id and all."
 
 
 @CHECKS.finding("warning", "Check why. If those rows are not like the rest, the scores are too kind or too harsh.")

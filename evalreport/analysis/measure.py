@@ -1,96 +1,121 @@
-"""From an experiment to measurements: the scorecard, the comparisons and each run's details. Nothing is judged yet."""
+"""One test set's measurements: the scorecard, the ranking, the comparisons and the slices. Nothing is judged yet."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from evalreport.analysis import standings
-from evalreport.analysis.definitions import definitions_of, scorer_for
-from evalreport.analysis.parts import breakdowns, fold_spread
+from evalreport.analysis.definitions import definitions_of
+from evalreport.analysis.gaps import gaps_of
+from evalreport.analysis.parts import Slicer, fold_spread
 from evalreport.analysis.rules import Rule
 from evalreport.analysis.scorecard import scorecard_of
-from evalreport.common.limits import FEATURED_RUNS
-from evalreport.common.parallel import parallel_map, threads_for
-from evalreport.experiment.experiment import Experiment, Model
-from evalreport.options import Options
+from evalreport.experiment.experiment import Experiment, Model, Split
 from evalreport.results.report import Baseline, Measurements, RunResult
 from evalreport.stats.estimate import Estimate
-from evalreport.stats.scorer import as_metrics
-from evalreport.tasks.task import Context
+from evalreport.stats.scorer import Estimates, Scorer, as_metrics
 
 
-def measure(experiment: Experiment, rules: Sequence[Rule], options: Options) -> Measurements:
-    task, models = experiment.task, experiment.test_sets[0].models
-    by_name = {model.name: model for model in models}
-    reference, scorer = by_name[experiment.reference], scorer_for(task, rules, options)
+@dataclass(frozen=True)
+class Measured:
+    results: Measurements
+    estimates: Mapping[str, Estimates]  # by model
+
+
+def measure(
+    experiment: Experiment, test_set: Split, scorer: Scorer, rules: Sequence[Rule], metric: str | None
+) -> Measured:
+    """Without a `metric` to rank by, the task chooses."""
+    task, models, reference = experiment.task, test_set.models, test_set.model(experiment.reference)
+    assert reference
     sample = reference.cohort.sample
     comparable = [model for model in models if model.cohort is reference.cohort]
 
-    preferred = [options.metric] if options.metric else task.primary(sample)
-    usable = standings.usable_metrics(preferred, options.metric is not None, models, scorer)
+    usable = _usable_metrics(experiment, comparable, scorer, metric)
     ruled_against_baseline = [rule.metric for rule in rules if rule.against == "baseline"]
     paired_later = {*usable, *ruled_against_baseline, *task.compared_in_details()}
     estimates, comparisons = scorecard_of(models, reference, scorer, paired_later)
 
-    def of_comparable(key: str) -> dict[str, Estimate]:
-        return {model.name: estimates[model.name][key] for model in comparable}
+    def estimates_of(key: str) -> dict[str, Estimate]:
+        needs = scorer.metrics[key].family.needs
+        return {model.name: estimates[model.name][key] for model in comparable if model.has(needs)}
 
-    primary = standings.primary_metric(usable, estimates)
-    ranked = standings.best_first(of_comparable(primary), reference.name, scorer, primary)
-    dummies = task.baselines([model.runs[""] for model in comparable], experiment.training_labels, scorer)
-    compared_by_slice = list(dict.fromkeys([primary, *(rule.metric for rule in rules if rule.per)]))
-    parts = breakdowns(models, estimates, reference.name, scorer, compared_by_slice, task)
-    leaders = [by_name[name].runs[""] for name in list(ranked)[:FEATURED_RUNS]]
+    primary = standings.first_defined(usable, estimates.values())
+    ranked = standings.best_first(estimates_of(primary), reference.name, scorer, primary)
+    leader, unranked = next(iter(ranked)), [model.name for model in comparable if model.name not in ranked]
+    runs = [run for model in comparable for run in model.runs.values()]
+    dummies = task.baselines(runs, experiment.training_labels, scorer)
 
-    def is_identical(first: Model, second: Model) -> bool:
-        """The metrics are compared first, since that is cheaper than the rows and nearly always enough."""
-        return (
-            first.cohort is second.cohort
-            and all(each.value == estimates[second.name][key].value for key, each in estimates[first.name].items())
-            and first.runs[""].prediction.equals(second.runs[""].prediction)
-        )
+    ruled_by_slice = [rule.metric for rule in rules if rule.per]
+    with_gaps = list(dict.fromkeys([*task.compared_between_slices(), *(rule.metric for rule in rules if rule.between)]))
+    slicer = Slicer(task, scorer, estimates, reference.name, list(dict.fromkeys([primary, *ruled_by_slice])), with_gaps)
+    slices, folds = slicer.slices(models), slicer.folds(models)
 
-    def describe(model: Model) -> RunResult:
-        run, earlier = model.runs[""], models[: models.index(model)]
-        decided = run.values if run.has("predictions") else run.scores
-        result = RunResult(
+    def result_of(model: Model) -> RunResult:
+        earlier = models[: models.index(model)]
+        has_scores, has_probabilities = model.has("scores"), model.has("probabilities")
+        return RunResult(
             name=model.name,
-            rows=len(run.sample),
+            rows=len(model.cohort.sample),
             comparable=model in comparable,
             source=model.source,
             inferred=model.notes,
             rows_without_truth=model.without_truth,
             rows_without_prediction=model.without_prediction,
+            duplicate_rows=model.duplicate_rows,
             metrics=as_metrics(estimates[model.name]),
-            score_kind="probability" if run.has("probabilities") else "score" if run.has("scores") else None,
-            identical_to=next((other.name for other in earlier if is_identical(model, other)), None),
-            is_constant=bool(decided.min() == decided.max()),
-            slices=parts[model.name].slices,
-            folds=parts[model.name].folds,
-            fold_spread=fold_spread(parts[model.name].folds.values()),
+            score_kind="probability" if has_probabilities else "score" if has_scores else None,
+            identical_to=next((other.name for other in earlier if _is_identical(model, other, estimates)), None),
+            is_constant=all(map(task.is_constant, model.runs.values())),
+            has_fine_output=all(map(task.has_fine_output, model.runs.values())),
+            slices=slices[model.name],
+            gaps={column: gaps_of(parts, with_gaps, scorer) for column, parts in slices[model.name].items()},
+            folds=folds[model.name],
+            fold_spread=fold_spread(folds[model.name].values()),
         )
-        against = reference.runs[""] if result.comparable and model is not reference else None
-        context = Context(run, estimates[model.name], model.row_names, against, leaders, None, scorer)
-        return task.with_details(result, context)
 
     makeup = task.makeup(sample)
-    return Measurements(
+    results = Measurements(
         task=task.name,
         positive_label=makeup.positive_label,
         primary_metric=primary,
         reference=reference.name,
         candidate=experiment.candidate,
-        level=options.level,
+        level=scorer.level,
         ranking=list(ranked),
         class_shares=dict(makeup.class_shares),
         class_rows=dict(makeup.class_rows),
-        runs=parallel_map(describe, models, threads_for(len(sample)), "Describing"),
+        runs=[result_of(model) for model in models],
         baselines=[Baseline(dummy.name, dummy.description, as_metrics(dummy.estimates)) for dummy in dummies],
         baselines_fitted_on="training labels" if experiment.training_labels else "evaluated truth",
         comparisons=comparisons,
         baseline_comparisons=[
             each
             for key in dict.fromkeys([primary, *ruled_against_baseline])
-            for each in standings.against_best_baseline(of_comparable(key), dummies, scorer, key)
+            for each in standings.against_best_baseline(estimates_of(key), dummies, scorer, key)
         ],
         leader_comparisons=standings.leader_against_rest(ranked, comparisons, scorer, primary),
-        definitions=definitions_of(scorer, models, primary, rules, options),
+        unranked_comparisons=standings.unranked_against_leader(unranked, leader, usable, estimates, scorer),
+        definitions=definitions_of(task, scorer, models, primary, rules),
+        dated=list(reference.cohort.dated),
+    )
+    return Measured(results, estimates)
+
+
+def _usable_metrics(experiment: Experiment, comparable: list[Model], scorer: Scorer, metric: str | None) -> list[str]:
+    """Where there is a decision to make, both sides of it must have the metric."""
+    sides = [experiment.reference, experiment.candidate or ""] if experiment.has_incumbent else []
+    if metric:
+        return standings.usable_metrics([metric], comparable, sides, scorer, "Choose another with --metric")
+    preferred = experiment.task.primary(comparable[0].cohort.sample)
+    remedy = "Give that run a --threshold, or the others their scores"
+    return standings.usable_metrics(preferred, comparable, sides, scorer, remedy)
+
+
+def _is_identical(first: Model, second: Model, estimates: Mapping[str, Estimates]) -> bool:
+    """The metrics are compared first, since that is cheaper than the rows and nearly always enough."""
+    return (
+        first.cohort is second.cohort
+        and first.runs.keys() == second.runs.keys()
+        and all(each.value == estimates[second.name][key].value for key, each in estimates[first.name].items())
+        and all(run.predicts_like(second.runs[seed]) for seed, run in first.runs.items())
     )

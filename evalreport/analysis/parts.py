@@ -2,112 +2,115 @@
 
 import statistics
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from msgspec.structs import replace
+from msgspec import structs
 
 from evalreport.common.arrays import Array
-from evalreport.common.parallel import parallel_map, threads_for
-from evalreport.experiment.experiment import Model
+from evalreport.common.parallel import parallel_map
+from evalreport.experiment.experiment import Cohort, Model
 from evalreport.results.values import Part, Spread
 from evalreport.schema.categories import Categories
-from evalreport.stats.estimate import estimate
 from evalreport.stats.metric import AnyMetric
 from evalreport.stats.run import Run
 from evalreport.stats.scorer import Estimates, Scorer, Test, as_metrics
 from evalreport.tasks.task import Task
 
-# A slice is weak only if it makes this much more error than the run as a whole.
+# A gap matters if it is a fifth more error, and for a share two points: less would not change what anyone does.
 MORE_ERROR, LEAST_GAP = 0.2, 0.02
+FALSE_ALARMS = 0.05  # the chance that any slice of a report is called weak by luck
 # A thread takes a whole slice, with every run and metric, so threads pay on this many times fewer rows.
 THREADS_PAY_SOONER = 5
 
-
-@dataclass
-class Breakdown:
-    """One run's slices, by column and value, and its folds."""
-
-    slices: dict[str, dict[str, Part]] = field(default_factory=dict)
-    folds: dict[str, Part] = field(default_factory=dict)
+Parts = dict[str, Part]  # by category
 
 
-def breakdowns(
-    runs: Sequence[Model],
-    overall: Mapping[str, Estimates],
-    reference: str,
-    scorer: Scorer,
-    compared: Sequence[str],
-    task: Task,
-) -> dict[str, Breakdown]:
-    watched = task.watched()
-    found = {model.name: Breakdown() for model in runs}
-    for cohort in dict.fromkeys(model.cohort for model in runs):
-        members = [model for model in runs if model.cohort is cohort]
-        looks = sum(len(slices.names) for slices in cohort.slices.values()) * len(watched) * len(runs)
-        for column, categories in cohort.slices.items():
-            slicer = Slicer(scorer, task, overall, members, reference, compared, watched, 1 - 0.05 / looks)
-            for name, parts in slicer.parts(categories).items():
-                found[name].slices[column] = parts
-        if cohort.folds:
-            for name, parts in (
-                Slicer(scorer, task, overall, members, reference, compared[:1]).parts(cohort.folds).items()
-            ):
-                found[name].folds = parts
-    return found
+def is_much_worse(metric: AnyMetric, value: float | None, than: float | None) -> bool:
+    if value is None or than is None:
+        return False
+    best = metric.bounds[1] if metric.direction == "higher" else metric.bounds[0]
+    matters = max(MORE_ERROR * abs(best - than), LEAST_GAP) if metric.is_bounded else MORE_ERROR * abs(than)
+    return metric.merit(than) - metric.merit(value) > matters
+
+
+def is_weak(scorer: Scorer, key: str, seeds: Sequence[Run], overall: float | None) -> bool:
+    """Whether some rows do much worse than all rows, and their interval at the scorer's level says so too."""
+    metric = scorer.metrics[key]
+    if overall is None or not is_much_worse(metric, scorer.estimate(key, seeds, with_interval=False).value, overall):
+        return False
+    interval = scorer.estimate(key, seeds).interval
+    return interval is not None and max(map(metric.merit, interval)) < metric.merit(overall)
 
 
 class _Measured(NamedTuple):
-    parts: dict[str, Part]  # by run
+    parts: dict[str, Part]  # by model
     tests: dict[str, list[Test]]  # by metric
 
 
 @dataclass(frozen=True)
 class Slicer:
-    scorer: Scorer
     task: Task
-    overall: Mapping[str, Estimates]
-    runs: Sequence[Model]  # all on the same rows
+    scorer: Scorer
+    overall: Mapping[str, Estimates]  # by model
     reference: str
-    compared: Sequence[str]  # the primary metric, and those that rules judge by slice
-    watched: Collection[str] = ()
-    strict_level: float = 0.0  # of the interval that must exclude the overall value, given how many are looked at
+    compared: Sequence[str]  # with the reference: the primary metric, and those that rules judge by slice
+    with_gaps: Sequence[str]
 
-    def parts(self, categories: Categories) -> dict[str, dict[str, Part]]:
-        """By run, then by category."""
+    def slices(self, models: Sequence[Model]) -> dict[str, dict[str, Parts]]:
+        """By model, then by column."""
+        found: dict[str, dict[str, Parts]] = {model.name: {} for model in models}
+        for cohort, members in _by_cohort(models).items():
+            looks = sum(len(each.names) for each in cohort.slices.values()) * len(self.task.watched()) * len(models)
+            for column, categories in cohort.slices.items():
+                strict = replace(self.scorer, level=1 - FALSE_ALARMS / looks)
+                for name, parts in self._parts(members, categories, strict).items():
+                    found[name][column] = parts
+        return found
+
+    def folds(self, models: Sequence[Model]) -> dict[str, Parts]:
+        found: dict[str, Parts] = {model.name: {} for model in models}
+        for cohort, members in _by_cohort(models).items():
+            if cohort.folds:
+                found |= replace(self, compared=self.compared[:1], with_gaps=())._parts(members, cohort.folds, None)
+        return found
+
+    def _parts(self, models: Sequence[Model], categories: Categories, strict: Scorer | None) -> dict[str, Parts]:
+        """By model. The `strict` scorer, if there is one, decides which parts are weak."""
         rows = categories.rows()
-        threads = threads_for(THREADS_PAY_SOONER * len(categories.codes) // len(rows))
-        measured = dict(zip(rows, parallel_map(self._measure, rows.values(), threads, "Slicing"), strict=True))
-        parts = {model.name: {name: each.parts[model.name] for name, each in measured.items()} for model in self.runs}
+        threads = self.scorer.threads_for(THREADS_PAY_SOONER * len(models[0].cohort.sample) // len(rows))
+        each_part = parallel_map(lambda some: self._measure(models, some, strict), rows.values(), threads, "Slicing")
+        measured = dict(zip(rows, each_part, strict=True))
+        parts = {model.name: {name: each.parts[model.name] for name, each in measured.items()} for model in models}
         for key in self.compared:
             tests = [(name, test) for name, each in measured.items() for test in each.tests[key]]
             for (name, test), judged in zip(tests, self.scorer.judge(key, [test for _, test in tests]), strict=True):
                 part = parts[test.run][name]
-                parts[test.run][name] = replace(part, comparisons=[*part.comparisons, judged])
+                parts[test.run][name] = structs.replace(part, comparisons=[*part.comparisons, judged])
         return parts
 
-    def _measure(self, rows: Array) -> _Measured:
-        sample = self.runs[0].cohort.sample.take(rows)
-        with_interval = {*self.compared, *self.watched, *(key for key, m in self.scorer.metrics.items() if m.main)}
-        impossible = [
-            key for key in self.compared if _is_impossible(self.scorer.metrics[key], self.task.perfect_run(sample))
-        ]
-        parts, estimates = {}, {}
-        for model in self.runs:
-            run = model.runs[""].on(sample, rows)
-            found = estimates[model.name] = self.scorer.estimates(run, with_interval=with_interval)
-            overall = {key: value for key in self.watched if (value := self.overall[model.name][key].value) is not None}
+    def _measure(self, models: Sequence[Model], rows: Array, strict: Scorer | None) -> _Measured:
+        scorer, sample = self.scorer, models[0].cohort.sample.take(rows)
+        main = (key for key, metric in scorer.metrics.items() if metric.main)
+        with_interval = {*self.compared, *self.with_gaps, *self.task.watched(), *main}
+        impossible = self._impossible(self.task.perfect_run(sample))
+        makeup, parts, estimates = self.task.makeup(sample), {}, {}
+        for model in models:
+            seeds, overall = [run.on(sample, rows) for run in model.runs.values()], self.overall[model.name]
+            found = {key: scorer.estimate(key, seeds, key in with_interval) for key in scorer.metrics}
+            weak = [key for key in self.task.watched() if strict and is_weak(strict, key, seeds, overall[key].value)]
+            estimates[model.name] = found
             parts[model.name] = Part(
-                len(rows),
+                len(sample),
                 as_metrics(found),
-                weak={key: value for key, value in overall.items() if self._is_weak(key, run, found[key].value, value)},
+                weak={key: overall[key].value or 0.0 for key in weak},
                 impossible=[key for key in impossible if found[key].value is None],
-                positives=int(sample.class_rows[1]) if sample.class_count == 2 else None,
+                positives=makeup.class_rows.get(makeup.positive_label, 0) if makeup.positive_label else None,
             )
         reference = estimates.pop(self.reference, None)
         tests = {
             key: [
-                self.scorer.test(key, (name, found[key]), (self.reference, reference[key]))
+                scorer.test(key, (name, found[key]), (self.reference, reference[key]))
                 for name, found in estimates.items()
                 if reference
             ]
@@ -115,17 +118,20 @@ class Slicer:
         }
         return _Measured(parts, tests)
 
-    def _is_weak(self, key: str, run: Run, value: float | None, overall: float) -> bool:
-        metric = self.scorer.metrics[key]
-        matters = max(MORE_ERROR * (1 - overall), LEAST_GAP) if metric.is_bounded else MORE_ERROR * overall
-        if value is None or metric.merit(overall) - metric.merit(value) <= matters:
-            return False
-        interval = estimate(metric, run, self.strict_level).interval
-        return interval is not None and max(map(metric.merit, interval)) < metric.merit(overall)
+    def _impossible(self, perfect: Run | None) -> list[str]:
+        """The compared metrics that not even a perfect model has on its rows."""
+        return [
+            key
+            for key in self.compared
+            if perfect
+            and perfect.has(self.scorer.metrics[key].family.needs)
+            and self.scorer.estimate(key, [perfect], with_interval=False).value is None
+        ]
 
 
-def _is_impossible(metric: AnyMetric, perfect: Run | None) -> bool:
-    return bool(perfect and perfect.has(metric.family.needs) and estimate(metric, perfect, None).value is None)
+def _by_cohort(models: Sequence[Model]) -> dict[Cohort, list[Model]]:
+    cohorts = dict.fromkeys(model.cohort for model in models)
+    return {cohort: [model for model in models if model.cohort is cohort] for cohort in cohorts}
 
 
 def fold_spread(folds: Collection[Part]) -> dict[str, Spread]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from evalreport.common.parallel import parallel_map, threads_for
+from evalreport.common.parallel import parallel_map
 from evalreport.experiment.experiment import Model
 from evalreport.results.values import Comparison
 from evalreport.stats.estimate import Estimate
@@ -18,7 +18,7 @@ class Scorecard(NamedTuple):
 
 def scorecard_of(models: Sequence[Model], reference: Model, scorer: Scorer, paired_later: Collection[str]) -> Scorecard:
     """A metric at a time, since each row's effect on it takes memory. Only for `paired_later` are the effects kept."""
-    threads = threads_for(len(reference.cohort.sample))
+    threads = scorer.threads_for(len(reference.cohort.sample))
     paired = [model.name for model in models if model is not reference and model.cohort is reference.cohort]
     apart = [model.name for model in models if model.cohort is not reference.cohort]
 

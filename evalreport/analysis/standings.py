@@ -1,7 +1,7 @@
 """Which metric ranks the models, their order by it, and the tests of the leader and against the best baseline."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from evalreport.errors import EvalReportError, quoted
 from evalreport.experiment.experiment import Model
@@ -13,25 +13,32 @@ from evalreport.stats.scorer import Estimates, Scorer
 from evalreport.tasks.baselines import Dummy, best_dummy
 
 
-def usable_metrics(preferred: Sequence[str], is_chosen: bool, models: Sequence[Model], scorer: Scorer) -> list[str]:
-    """Those that every model has the columns for."""
+def usable_metrics(
+    preferred: Sequence[str], models: Sequence[Model], essential: Collection[str], scorer: Scorer, remedy: str
+) -> list[str]:
+    """Those that can rank two models or more, the `essential` ones among them.
 
-    def lacking(key: str) -> list[Model]:
-        return [model for model in models if not model.has(scorer.metrics[key].family.needs)]
+    So one more run without scores does not change the metric, and with it the winner, of the others.
+    """
 
-    if usable := [key for key in preferred if not lacking(key)]:
+    def lacking(key: str) -> list[str]:
+        return [model.name for model in models if not model.has(scorer.metrics[key].family.needs)]
+
+    def is_usable(key: str) -> bool:
+        without = lacking(key)
+        return not without or (len(models) - len(without) >= 2 and not set(without) & set(essential))
+
+    if usable := list(filter(is_usable, preferred)):
         return usable
     key = preferred[-1]
-    remedy = "Choose another metric" if is_chosen else "Give that run a --threshold, or the others their scores"
     raise EvalReportError(
-        f"The primary metric must be one that every run has, but for {quoted(lacking(key)[0].name)} {key} is "
-        f"undefined: {LACKING[scorer.metrics[key].family.needs]}. {remedy}."
+        f"The runs cannot be ranked by {key}, since for {quoted(lacking(key)[0])} it is undefined: "
+        f"{LACKING[scorer.metrics[key].family.needs]}. {remedy}."
     )
 
 
-def primary_metric(usable: Sequence[str], estimates: Mapping[str, Estimates]) -> str:
-    """The first that these rows define."""
-    return next((key for key in usable if any(each[key].value is not None for each in estimates.values())), usable[0])
+def first_defined(keys: Sequence[str], estimates: Collection[Estimates]) -> str:
+    return next((key for key in keys if any(each[key].value is not None for each in estimates)), keys[0])
 
 
 def best_first(estimates: Mapping[str, Estimate], reference: str, scorer: Scorer, key: str) -> dict[str, Estimate]:
@@ -56,6 +63,17 @@ def leader_against_rest(
         scorer.comparison(key, test, planned.get(frozenset((test.run, test.other)), p_value))
         for test, p_value in zip(tests, adjusted, strict=True)
     ]
+
+
+def unranked_against_leader(
+    unranked: Sequence[str], leader: str, keys: Sequence[str], estimates: Mapping[str, Estimates], scorer: Scorer
+) -> list[Comparison]:
+    """On the first of these metrics that they share with it."""
+    for key in keys if unranked else ():
+        if all(estimates[name][key].value is not None for name in (leader, *unranked)):
+            best = leader, estimates[leader][key]
+            return scorer.judge(key, [scorer.test(key, (name, estimates[name][key]), best) for name in unranked])
+    return []
 
 
 def against_best_baseline(

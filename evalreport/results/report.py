@@ -2,7 +2,9 @@
 
 from typing import Literal
 
+from evalreport.results.decisions import Band, Capacity, Decision, FoundSlice, Gap
 from evalreport.results.details import CalibrationBin, Changes, Confusion, Curve, Mistake, Mixup
+from evalreport.results.experiments import Fall, History, Sweep, TestSet
 from evalreport.results.source import Source
 from evalreport.results.thresholds import Thresholds
 from evalreport.results.values import Comparison, Definition, Metrics, Part, Record, Spread
@@ -14,7 +16,9 @@ Severity = Literal["critical", "warning", "note"]
 
 class RunResult(Record, frozen=True):
     """`comparable` is false for a run on other rows than the reference's. `tail_share` is the part of the squared
-    error that the worst 1% of rows carry."""
+    error that the worst 1% of rows carry. `has_fine_output` is true of scores and measurements, on which two models
+    never agree by chance. With `seeds`, the metrics are their means, and the curves and matrices are of `shown_seed`.
+    `examples` are by true class, `falls` by date column, and `gaps` by column and metric."""
 
     name: str
     rows: int
@@ -43,6 +47,17 @@ class RunResult(Record, frozen=True):
     mistakes: list[Mistake] = []
     changes: Changes | None = None
     tail_share: float | None = None
+    duplicate_rows: int = 0
+    has_fine_output: bool = False
+    splits: dict[str, Part] = {}
+    overfit: Fall | None = None
+    seeds: dict[str, Part] = {}
+    shown_seed: str | None = None
+    falls: dict[str, Fall] = {}
+    gaps: dict[str, dict[str, Gap]] = {}
+    capacity: Capacity | None = None
+    bands: list[Band] = []
+    examples: dict[str, list[Mistake]] = {}
 
 
 class Baseline(Record, frozen=True):
@@ -60,9 +75,12 @@ class Finding(Record, frozen=True):
 
 
 class RuleOutcome(Record, frozen=True):
+    """`needs_more_rows` is true of a rule that failed although the candidate is not shown to fall short."""
+
     rule: str
     passed: bool
     message: str
+    needs_more_rows: bool = False
 
 
 class Conclusion(Record, frozen=True):
@@ -92,6 +110,11 @@ class Measurements(Record, frozen=True, kw_only=True):
     baseline_comparisons: list[Comparison]
     leader_comparisons: list[Comparison]
     definitions: dict[str, Definition]
+    unranked_comparisons: list[Comparison] = []
+    dated: list[str] = []
+    sweep: Sweep | None = None
+    history: History | None = None
+    found_slices: list[FoundSlice] = []
 
     def run(self, name: str) -> RunResult:
         return next(run for run in self.runs if run.name == name)
@@ -109,8 +132,9 @@ class Measurements(Record, frozen=True, kw_only=True):
 
 
 class Results(Measurements, frozen=True):
-    """A report. `ranking` lists the comparable runs, best first. `class_shares` and `class_rows` describe the
-    reference's rows."""
+    """A report. `ranking` lists the comparable runs that have the primary metric, best first; `unranked_comparisons`
+    holds the others against the leader. `class_shares` and `class_rows` describe the reference's rows. `dated` names
+    the slice columns that hold periods. With several `test_sets`, all else is of the first."""
 
     schema_version: int
     conclusion: Conclusion
@@ -124,6 +148,8 @@ class Results(Measurements, frozen=True):
     created: str
     version: str
     read_as: str = ""
+    decision: Decision = Decision()
+    test_sets: list[TestSet] = []
 
     @property
     def passed(self) -> bool:

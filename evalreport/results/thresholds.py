@@ -24,11 +24,13 @@ class OperatingPoint(Record, frozen=True):
 
 
 class Thresholds(Record, frozen=True):
-    """`current` is the index in `cuts` of the run's own labels, if a threshold gives them."""
+    """All counts are of the test rows, wherever the thresholds were chosen.
+    `current` is the index in `cuts` of the run's own labels, if a threshold gives them."""
 
     cuts: list[Cut]
     current: int | None
     points: list[OperatingPoint]
+    chosen_on: Literal["test", "validation"] = "test"
 
     @property
     def recommended(self) -> OperatingPoint:

@@ -28,7 +28,8 @@ Metrics = dict[str, Value]
 
 
 class Definition(Record, frozen=True):
-    """A metric. `shown` is false where no run has what it needs, or it only repeats another."""
+    """A metric. `shown` is false where no run has what it needs, or it only repeats another.
+    `needs_positive` says that it depends on which class is positive; `is_descriptive`, that no way is better."""
 
     title: str
     meaning: str
@@ -38,6 +39,8 @@ class Definition(Record, frozen=True):
     needs_threshold: bool
     main: bool
     shown: bool
+    needs_positive: bool = False
+    is_descriptive: bool = False
 
 
 class Comparison(Record, frozen=True):

@@ -1,13 +1,14 @@
 """What the rest of the program asks of a task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from evalreport.common.arrays import Array
+from evalreport.common.formatting import counted
 from evalreport.options import Options, OwnMetric
-from evalreport.results.report import RunResult
+from evalreport.results.report import Measurements, RunResult
 from evalreport.stats.metric import AnyMetric
 from evalreport.stats.rows import Sample
 from evalreport.stats.run import Run
@@ -28,6 +29,7 @@ class Context:
     leaders: Sequence[Run]  # the best few, best first, whose plots share their axes
     validation: Run | None  # the same model on its validation rows
     scorer: Scorer
+    run_count: int
 
 
 class Makeup(NamedTuple):
@@ -74,6 +76,40 @@ class Task(ABC):
     def compared_in_details(self) -> Sequence[str]:
         """The metrics whose estimates `with_details` tests against others, row by row."""
         return ()
+
+    def steady_metric(self, run: Run) -> str:
+        """One that can be compared between unlike rows, such as training and test rows. Each row has a part in it."""
+        return self.watched()[0]
+
+    def compared_between_slices(self) -> Sequence[str]:
+        """The metrics whose widest gap between slices is reported unasked."""
+        return self.watched()
+
+    def needs_positive(self, key: str) -> bool:
+        """Whether a metric depends on which class is the positive one."""
+        return False
+
+    def check_rule(self, key: str, rule: str) -> None:  # noqa: B027
+        """Refuses a rule on this metric if what it would judge rests on a guess."""
+
+    def is_constant(self, run: Run) -> bool:
+        decided = run.values if run.has("predictions") else run.scores
+        return bool(decided.min() == decided.max())
+
+    def has_fine_output(self, run: Run) -> bool:
+        """Whether two different models would never agree on every row by chance."""
+        return run.has("scores")
+
+    def in_plain_counts(self, run: RunResult, results: Measurements) -> str:
+        """What choosing this run changes, as sentences that call it "it"."""
+        if run.changes is None or run.seeds:
+            return ""
+        mended, broken = run.changes.mended, run.changes.broken
+        return f"It does better than the reference on {counted(mended, 'row')}, and worse on {broken:,}."
+
+    def tuned(self, validation: Run, scorer: Scorer) -> Callable[[Run], Run] | None:
+        """For a task that takes `--threshold`: what cuts a model where these rows suggest, if they do."""
+        return None
 
     def makeup(self, sample: Sample) -> Makeup:
         return Makeup()

@@ -108,3 +108,23 @@ def test_calibration_from_a_confidence_alone():
     run = results(table).runs[0]
     assert [(each.predicted, each.observed) for each in run.calibration] == [pytest.approx((0.9, 0.75))]
     assert run.metrics["ece"].value == pytest.approx(0.15)
+
+
+def test_each_threshold_on_a_curve_gives_its_point():
+    table = binary(3000)
+    roc = results(table).runs[0].curves["roc"]
+    for false_alarms, found, threshold in zip(roc.x, roc.y, roc.at, strict=True):
+        flagged = table["y_score"] >= threshold
+        assert flagged.groupby(table["y_true"]).mean().tolist() == pytest.approx([false_alarms, found])
+
+
+@pytest.mark.parametrize("rows", [500, 20_000])
+def test_the_stops_hold_the_best_cut_for_every_whole_percent(rows):
+    table = binary(rows)
+    precision, recall, _ = metrics.precision_recall_curve(table["y_true"], table["y_score"])
+    cuts = results(table).runs[0].thresholds.cuts
+    ours = np.array([[cut.metrics["precision"], cut.metrics["recall"]] for cut in cuts]).T
+    assert len(cuts) < 250
+    for target in np.arange(35, 96) / 100:
+        assert ours[1][ours[0] >= target].max() == recall[precision >= target].max()
+        assert ours[0][ours[1] >= target].max() == precision[recall >= target].max()

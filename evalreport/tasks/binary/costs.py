@@ -1,17 +1,52 @@
-"""What mistakes cost."""
+"""What mistakes cost: the same on every row, or as a column says."""
 
-from evalreport.stats.metric import FROM_ZERO, AnyMetric, Metric
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from evalreport.common.arrays import Array
+from evalreport.options import Options
+from evalreport.stats.means import Means
+from evalreport.stats.metric import FROM_ZERO, AnyMetric, Family, Metric
+from evalreport.stats.rows import Sample
+from evalreport.stats.run import Run
 from evalreport.tasks.classification.metrics import COUNTS
 
+_MEANING = "The mean cost of false alarms and misses (--cost-fp, --cost-fn, by default 1)."
 
-def cost_metric(cost_fp: float, cost_fn: float) -> AnyMetric:
-    return Metric(
-        "cost",
-        "Cost per row",
-        "The mean cost of false alarms and misses (--cost-fp, --cost-fn, by default 1).",
-        COUNTS,
-        lambda c: (c.fp * cost_fp + c.fn * cost_fn) / c.rows,
-        direction="lower",
-        bounds=FROM_ZERO,
-        shown_with=("cost_fp", "cost_fn"),
-    )
+
+@dataclass(frozen=True)
+class Costs:
+    """Each is a number, or the name of a column."""
+
+    false_alarm: float | str
+    miss: float | str
+
+    @classmethod
+    def of(cls, options: Options) -> Self:
+        return cls(*(1.0 if cost is None else cost for cost in (options.cost_fp, options.cost_fn)))
+
+    @property
+    def columns(self) -> list[str]:
+        return [cost for cost in (self.false_alarm, self.miss) if isinstance(cost, str)]
+
+    def if_wrong(self, sample: Sample) -> Array:
+        """What a mistake would cost on each row."""
+        false_alarm, miss = (
+            sample.amounts[cost] if isinstance(cost, str) else cost for cost in (self.false_alarm, self.miss)
+        )
+        return np.where(sample.truth, miss, false_alarm)
+
+    def incurred(self, run: Run) -> Array:
+        return np.asarray(self.if_wrong(run.sample) * (run.values != run.sample.truth))
+
+    def metric(self) -> AnyMetric:
+        declare = partial(
+            Metric, "cost", "Cost per row", _MEANING, direction="lower", bounds=FROM_ZERO,
+            shown_with=("cost_fp", "cost_fn"),
+        )  # fmt: skip
+        if self.columns:
+            return declare(Family("predictions", Means, tells_rows_apart=True), lambda mean: mean(self.incurred))
+        return declare(COUNTS, lambda c: (c.fp * self.false_alarm + c.fn * self.miss) / c.rows)

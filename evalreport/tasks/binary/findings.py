@@ -2,7 +2,7 @@
 
 from evalreport.common.formatting import counted, number, percent
 from evalreport.results.report import Measurements, RunResult
-from evalreport.results.values import Comparison
+from evalreport.results.values import Comparison, find
 from evalreport.results.wording import with_interval
 from evalreport.stats.estimate import ROUGH_BELOW
 from evalreport.tasks.checks import Checks, Seen, stated, value_of
@@ -20,6 +20,36 @@ def inverted_scores(results: Measurements) -> Seen:
             yield run, f"{run.name} ranks backwards: its ROC AUC is {with_interval(auc)}, and guessing gets 0.5."
 
 
+@CHECKS.finding(
+    "warning", "Choose its threshold anew on validation rows, as --threshold tuned does, and compare again."
+)
+def worse_at_threshold(results: Measurements) -> Seen:
+    reference = results.run(results.reference)
+    for run in results.runs:
+        ranking = find(results.comparisons, run.name, "average_precision" if is_skewed(results) else "roc_auc")
+        if (
+            results.candidate not in (None, run.name)
+            or not ranking
+            or ranking.verdict not in ("better", "inconclusive")
+        ):
+            continue
+        keys = ("cost",) if results.definitions["cost"].shown else ("f1", "mcc")
+        tests = [test for key in keys if (test := find(results.comparisons, run.name, key))]
+        losses = [test for test in tests if test.verdict == "worse" and _is_large(results, reference, test)]
+        if losses and all(test.verdict != "better" for test in tests):
+            values = (
+                stated(results, key, value_of(run, key), value_of(reference, key))
+                for key in (losses[0].metric, "recall")
+            )
+            yield run, f"{run.name} ranks no worse than {reference.name}, but at its threshold {', and '.join(values)}."
+
+
+def _is_large(results: Measurements, run: RunResult, change: Comparison) -> bool:
+    """Three points of a share, or a tenth of the run's cost. Less is not worth moving a threshold for."""
+    least = 0.03 if results.definitions[change.metric].unitless else 0.1 * (value_of(run, change.metric) or 0)
+    return abs(change.difference or 0) >= least
+
+
 @CHECKS.finding("warning", "Consider that threshold. To score the run at it, give it as --threshold NAME=X.")
 def poor_threshold(results: Measurements) -> Seen:
     for run in results.runs:
@@ -35,11 +65,10 @@ def _is_worth_moving(results: Measurements, run: RunResult, against_current: lis
     if not against_current:
         return False
     gain, *checks = against_current
-    least = 0.03 if results.definitions[gain.metric].unitless else 0.1 * (value_of(run, gain.metric) or 0)
     # Of a rare class, finding more is a real gain. Labels that are all alike have no MCC to test against.
     is_rare = is_skewed(results) and results.class_shares[results.positive_label or ""] < 0.5
     is_borne_out = is_rare or all(each.verdict in ("better", "untested") for each in checks)
-    return gain.verdict == "better" and abs(gain.difference or 0) >= least and is_borne_out
+    return gain.verdict == "better" and _is_large(results, run, gain) and is_borne_out
 
 
 @CHECKS.finding("warning", "Collect more such rows. Until then intervals are rough, and real differences go unnoticed.")

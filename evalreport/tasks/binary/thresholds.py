@@ -1,48 +1,29 @@
 """Where to cut the scores, and what to expect of that cut on new rows."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
 from evalreport.common.arrays import Array
-from evalreport.options import Options
+from evalreport.common.lazy import lazy
 from evalreport.results.thresholds import Cut, OperatingPoint, Thresholds
-from evalreport.stats.counts import Counts
-from evalreport.stats.rows import Prediction, Sample
+from evalreport.stats.rows import Prediction
 from evalreport.stats.run import Run
 from evalreport.stats.scorer import Estimates, Scorer, as_metrics
+from evalreport.tasks.binary.costs import Costs
+from evalreport.tasks.binary.cutting import cut_at, own_threshold, thresholds_flagging
+from evalreport.tasks.binary.goals import Goal
+from evalreport.tasks.binary.sweep import Sweep
 
 FOLDS = 5
-SLIDER_STOPS = 50
 CUT_METRICS = ("precision", "recall", "f1", "fpr", "accuracy", "fbeta", "cost")
-CROSS_FITTED = ("precision", "recall", "f1", "fbeta", "cost", "mcc")
-_ROUNDING = 1e-12
+EXPECTED = ("precision", "recall", "f1", "fbeta", "cost", "mcc")
 
 
-@dataclass(frozen=True)
-class Goal:
-    name: Literal["f1", "fbeta", "cost", "min_precision", "min_recall"]
-    metric: str
-    floor: tuple[str, float] | None = None  # another metric, and the least that it must reach
-
-    @property
-    def compared(self) -> tuple[str, ...]:
-        """F1 ignores true negatives, so even a sound model gains on it by flagging more. On MCC it does not."""
-        return ("f1", "mcc") if self.name == "f1" else (self.metric,)
-
-
-def goals_of(options: Options) -> list[Goal]:
-    """Those that the user asked for come first."""
-    goals = []
-    if options.cost_fp is not None or options.cost_fn is not None:
-        goals.append(Goal("cost", "cost"))
-    if options.min_precision is not None:
-        goals.append(Goal("min_precision", "recall", ("precision", options.min_precision)))
-    if options.min_recall is not None:
-        goals.append(Goal("min_recall", "precision", ("recall", options.min_recall)))
-    return [*goals, Goal("f1", "f1") if options.beta is None else Goal("fbeta", "fbeta")]
+def can_be_tuned(run: Run) -> bool:
+    return run.has("scores") and bool(run.sample.class_rows.all())
 
 
 def cross_fitting_folds(run: Run) -> Array:
@@ -64,120 +45,99 @@ def cross_fitting_folds(run: Run) -> Array:
     return folds if sample.groups is None else folds[sample.groups]
 
 
-def shortest_between(below: float, at: float) -> float:
-    """The number with the fewest digits that is above `below` and at most `at`.
+@dataclass(frozen=True, eq=False)
+class Tuner:
+    """Chooses thresholds on the rows of one run."""
 
-    Many models compute in single precision, where 0.7 is 0.69999999; it must not flag that score by accident.
-    """
-    middle = below / 2 + at / 2
-    floor = np.float32(below) if np.float32(below) < np.float32(at) else np.float64(below)
-    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
-    return next((number for number in (0.5, 0.0, *rounded) if floor < number and below < number <= at), at)
+    run: Run
+    costs: Costs
+    scorer: Scorer
 
+    @lazy
+    def sweep(self) -> Sweep:
+        levels = self.run.threshold_levels
+        flagged_levels = np.append(0, np.flatnonzero(levels.steps.positives) + 1)
+        weights = np.stack([levels.steps.negatives, levels.steps.positives])
+        costs = self._cost_sums(levels.level_kinds.of_row, weights.shape)
+        return Sweep(self.scorer.metrics, flagged_levels, weights, costs)
 
-class Sweep:
-    """The cuts worth trying: above every score, and at each score that a positive has. No other can be better."""
-
-    def __init__(self, run: Run, scorer: Scorer) -> None:
-        self.run, self.scorer, self.levels = run, scorer, run.threshold_levels
-        self.ends = np.append(0, np.flatnonzero(self.levels.steps.positives) + 1)  # how many levels each cut flags
-        self.counts = self._counts(self.levels.steps.positives, self.levels.steps.negatives)
-
-    def _counts(self, positives: Array, negatives: Array) -> Counts:
-        tp, fp = (np.append(0, np.cumsum(weights)) for weights in (positives, negatives))
-        return Counts.of_cells(tp[self.ends], fp[self.ends], tp[-1] - tp[self.ends], fp[-1] - fp[self.ends])
-
-    def best(self, goal: Goal, counts: Counts) -> int | None:
-        """Of equally good cuts, the highest."""
-        metric = self.scorer.metrics[goal.metric]
-        merit = metric.merit(metric.formula(counts))
-        allowed = ~np.isnan(merit)
-        if goal.floor:
-            allowed &= self.scorer.metrics[goal.floor[0]].formula(counts) >= goal.floor[1] - _ROUNDING
-        if not allowed.any():
+    def _cost_sums(self, cell_of_row: Array, shape: tuple[int, ...]) -> Array | None:
+        if not self.costs.columns:
             return None
-        top = merit[allowed].max()
-        return int((allowed & (merit >= top - _ROUNDING * abs(top))).argmax())
+        sample = self.run.sample
+        return np.bincount(cell_of_row, sample.weighted(self.costs.if_wrong(sample)), math.prod(shape)).reshape(shape)
 
-    def threshold(self, cut: int) -> float:
-        end, levels = self.ends[cut], self.levels
-        lowest, highest = float(levels.lowest[-1]), float(levels.highest[0])
-        below = float(levels.highest[end]) if end < len(levels.rows) else lowest - (abs(lowest) or 1) / 100
-        return shortest_between(below, float(levels.lowest[end - 1]) if end else highest + (abs(highest) or 1) / 100)
+    def cuts(self, indices: Array) -> list[Cut]:
+        counts = self.sweep.counts_at(indices)
+        thresholds = thresholds_flagging(self.run.threshold_levels, self.sweep.flagged_levels[indices])
+        cells = np.stack([counts.tn, counts.fp, counts.fn, counts.tp], axis=-1).reshape(-1, 2, 2)
+        values = np.stack([self.sweep.values(key, indices) for key in CUT_METRICS], axis=-1)
+        defined = np.where(np.isnan(values), np.array(None), values).tolist()
+        return [
+            Cut(threshold, matrix, dict(zip(CUT_METRICS, row, strict=True)))
+            for threshold, matrix, row in zip(
+                thresholds.tolist(), self.run.sample.as_counts(cells), defined, strict=True
+            )
+        ]
 
-    def cuts(self, indices: list[int]) -> list[Cut]:
-        c = self.counts
-        chosen = Counts.of_cells(c.tp[indices], c.fp[indices], c.fn[indices], c.tn[indices])
-        return _as_cuts([self.threshold(index) for index in indices], chosen, self.run.sample, self.scorer)
+    def best_cut(self, goal: Goal) -> Cut | None:
+        best = self.sweep.best(goal)
+        return None if best is None else self.cuts(np.array([best]))[0]
 
-    def held_out_labels(self, folds: Array) -> Callable[[Goal], Array]:
-        """Labels for each fold from the cut that is best on the other folds."""
-        size, kind = len(self.levels.rows), self.levels.level_kinds.of_row
-        cell = folds * np.intp(2 * size)
-        cell += kind
-        weights = self.run.sample.tally(cell, FOLDS * 2 * size).reshape(FOLDS, 2, size)
+    def cross_fitted(self, goal: Goal) -> Run | None:
+        """Each fold labelled by the cut that is best on the other folds. None if a class has too few rows for that."""
+        if self.run.sample.class_support.min() < FOLDS:
+            return None
+        cell_of_row, weights, costs = self._folds
+        flagged = np.zeros(weights.shape, np.int8)
+        for fold in range(FOLDS):
+            sweep = self.sweep.without(weights[fold], None if costs is None else costs[fold])
+            flagged[fold, :, : sweep.flagged_levels[sweep.nearest(goal)]] = 1
+        return replace(self.run, prediction=Prediction(flagged.ravel().take(cell_of_row)))
 
-        def labels(goal: Goal) -> Array:
-            flagged = np.zeros((FOLDS, 2, size), np.int8)
-            for fold in range(FOLDS):
-                negatives, positives = (weights.sum(axis=0) - weights[fold]).clip(0)
-                counts = self._counts(positives, negatives)
-                cut = self.best(goal, counts)
-                if cut is None:  # out of reach without this fold: come as near as possible
-                    cut = self.best(Goal(goal.name, "precision"), counts) or 0
-                flagged[fold, :, : self.ends[cut]] = 1
-            return np.asarray(flagged.ravel().take(cell))
-
-        return labels
-
-
-def _as_cuts(thresholds: list[float], counts: Counts, sample: Sample, scorer: Scorer) -> list[Cut]:
-    cells = np.stack([counts.tn, counts.fp, counts.fn, counts.tp], axis=-1).reshape(-1, 2, 2)
-    values = np.stack([scorer.metrics[key].formula(counts) for key in CUT_METRICS], axis=-1).reshape(len(cells), -1)
-    return [
-        Cut(
-            threshold,
-            matrix,
-            {key: None if value != value else value for key, value in zip(CUT_METRICS, row, strict=True)},
-        )
-        for threshold, matrix, row in zip(thresholds, sample.as_counts(cells), values.tolist(), strict=True)
-    ]
+    @lazy
+    def _folds(self) -> tuple[Array, Array, Array | None]:
+        """Each row's cell of fold, class and level; and the weight and the costs in each cell."""
+        shape = (FOLDS, *self.sweep.weights.shape)
+        cell_of_row = cross_fitting_folds(self.run) * np.intp(self.sweep.weights.size)
+        cell_of_row += self.run.threshold_levels.level_kinds.of_row
+        weights = self.run.sample.tally(cell_of_row, math.prod(shape)).reshape(shape)
+        return cell_of_row, weights, self._cost_sums(cell_of_row, shape)
 
 
-def own_threshold(run: Run) -> float | None:
-    """The cut that gives the run's labels, if there is one."""
-    if run.prediction.threshold is not None or not run.has("predictions"):
-        return run.prediction.threshold
-    flagged = run.values == 1
-    at, below = run.scores.min(where=flagged, initial=np.inf), run.scores.max(where=~flagged, initial=-np.inf)
-    return shortest_between(float(below), float(at)) if below < at and np.isfinite([below, at]).all() else None
+def as_cut(labelled: Run, threshold: float, scorer: Scorer) -> Cut:
+    """What a run's labels give."""
+    counts, estimates = labelled.confusion.counts, scorer.estimates(labelled, CUT_METRICS, with_interval=())
+    cells = labelled.sample.as_counts(np.array([[counts.tn, counts.fp], [counts.fn, counts.tp]]))
+    return Cut(threshold, cells, {key: each.value for key, each in estimates.items()})
 
 
-def thresholds_of(name: str, run: Run, current: Estimates, goals: list[Goal], scorer: Scorer) -> Thresholds | None:
-    if not run.has("scores") or not run.sample.class_rows.all():
-        return None
-    sweep = Sweep(run, scorer)
-    can_cross_fit = run.sample.class_support.min() >= FOLDS
-    held_out = sweep.held_out_labels(cross_fitting_folds(run)) if can_cross_fit else None
+def thresholds_of(
+    name: str, current: Estimates, test: Tuner, validation: Tuner | None, goals: Sequence[Goal]
+) -> Thresholds:
+    """Where there are validation rows, no threshold is chosen on the test rows."""
+    run, scorer = test.run, test.scorer
 
     def operating_point(goal: Goal) -> OperatingPoint:
-        best, target = sweep.best(goal, sweep.counts), goal.floor[1] if goal.floor else None
-        tuned = None if best is None else sweep.cuts([best])[0]
-        if tuned is None or held_out is None:
-            return OperatingPoint(goal.name, target, tuned, {}, [])
-        estimates = scorer.estimates(replace(run, prediction=Prediction(held_out(goal))), CROSS_FITTED)
+        tuned, target = (validation or test).best_cut(goal), goal.floor[1] if goal.floor else None
+        unseen = None  # the run, labelled by thresholds that were not chosen on the rows that they label
+        if tuned and validation:
+            unseen = cut_at(run, tuned.threshold)
+            tuned = as_cut(unseen, tuned.threshold, scorer)
+        elif tuned:
+            unseen = test.cross_fitted(goal)
+        expected = scorer.estimates(unseen, EXPECTED) if unseen else {}
         comparisons = [
-            scorer.judge(key, [scorer.test(key, ("cross-fitted", estimates[key]), (name, current[key]))])[0]
+            scorer.judge(key, [scorer.test(key, ("cross-fitted", expected[key]), (name, current[key]))])[0]
             for key in goal.compared
+            if expected
         ]
-        return OperatingPoint(goal.name, target, tuned, as_metrics(estimates), comparisons)
+        return OperatingPoint(goal.name, target, tuned, as_metrics(expected), comparisons)
 
     points = [operating_point(goal) for goal in goals]
-    tp = sweep.counts.tp
-    stops = np.searchsorted(tp, np.linspace(0, tp[-1], SLIDER_STOPS + 1)[1:] * (1 - _ROUNDING))
-    cuts = [*sweep.cuts(sorted(set(stops.tolist()))), *(point.tuned for point in points if point.tuned)]
+    cuts = [*test.cuts(test.sweep.stops()), *(point.tuned for point in points if point.tuned)]
     if (own := own_threshold(run)) is not None:
-        cuts += _as_cuts([own], run.confusion.counts, run.sample, scorer)
+        cuts.append(as_cut(run, own, scorer))
     ordered = sorted({cut.threshold: cut for cut in cuts}.items())
     position = next((index for index, (threshold, _) in enumerate(ordered) if threshold == own), None)
-    return Thresholds([cut for _, cut in ordered], position, points)
+    return Thresholds([cut for _, cut in ordered], position, points, "validation" if validation else "test")

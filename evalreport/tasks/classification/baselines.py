@@ -1,6 +1,6 @@
 """Always saying one class, and guessing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,7 +20,12 @@ WithShares = Callable[[Array, Array], Prediction]
 
 
 def class_dummies(
-    sample: Sample, fitted: Sample, names: Sequence[str], scorer: Scorer, prior: WithShares | None, constant: int | None
+    sample: Sample,
+    fitted: Sample,
+    names: Sequence[str],
+    scorer: Scorer,
+    prior: WithShares | None,
+    constants: Mapping[str, int],
 ) -> list[Dummy]:
     if fitted.class_count > sample.class_count:
         sample = replace(sample, class_count=fitted.class_count)
@@ -58,6 +63,4 @@ def class_dummies(
         guessing("uniform", "guesses every class equally often", (shares > 0) / np.count_nonzero(shares)),
         always("prior", "gives every row the same score", commonest, prior),
     ]
-    if constant is not None:
-        dummies.append(always("constant", f"always says {names[constant]}", constant))
-    return dummies
+    return dummies + [always(name, f"always says {names[label]}", label) for name, label in constants.items()]

@@ -1,5 +1,7 @@
 """Precision against recall, for one class against the rest."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from evalreport.common.arrays import Array
@@ -17,7 +19,7 @@ def candidate_levels(steps: Steps) -> Array:
     return np.array(sorted({*found.tolist(), *(found[found > 0] - 1).tolist(), len(steps.tp) - 1}))
 
 
-def precision_recall(steps: Steps, thresholds: Array | None = None, points: int = POINTS) -> Curve:
+def precision_recall(steps: Steps, thresholds: Callable[[Array], Array] | None = None, points: int = POINTS) -> Curve:
     levels = candidate_levels(steps)
     levels = levels[steps.tp[levels] > 0]
     levels = levels[thinned(steps.tp[levels] / steps.tp[-1], steps.precision[levels], points)]
@@ -28,4 +30,4 @@ def precision_recall(steps: Steps, thresholds: Array | None = None, points: int 
     has_corner[0] = True
     recall = np.insert(recall, np.flatnonzero(has_corner), before[has_corner])
     levels = np.repeat(levels, 1 + has_corner)
-    return as_curve(recall, steps.precision[levels], () if thresholds is None else thresholds[levels])
+    return as_curve(recall, steps.precision[levels], () if thresholds is None else thresholds(levels))

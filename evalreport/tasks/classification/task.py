@@ -27,7 +27,6 @@ class Classification(Task):
         labels = self.classes.typed()
         return labels[run.sample.truth], run.scores.T if own.uses == "scores" else labels[run.values]
 
-    def constant_class(self, default: int | None) -> int | None:
-        """What the constant baseline predicts."""
-        constant = self.options.constant
-        return default if constant is None else self.classes.position_of(constant, "--constant")
+    def constant_class(self) -> int:
+        """The one that `--constant` names."""
+        return self.classes.position_of(self.options.constant or "", "--constant")

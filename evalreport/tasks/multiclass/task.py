@@ -45,8 +45,8 @@ class Multiclass(Classification):
 
         sample, names = runs[0].sample, self.classes.names
         needs_scores = len(names) <= PRIOR_SCORES_UP_TO or any(run.has("scores") for run in runs)
-        constant = self.constant_class(None)
-        return class_dummies(sample, training or sample, names, scorer, prior if needs_scores else None, constant)
+        constants = {"constant": self.constant_class()} if self.options.constant else {}
+        return class_dummies(sample, training or sample, names, scorer, prior if needs_scores else None, constants)
 
     def with_details(self, result: RunResult, context: Context) -> RunResult:
         return with_details(result, context, self.classes.names)

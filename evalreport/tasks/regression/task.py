@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 
-from evalreport.results.report import RunResult
+from msgspec.structs import replace
+
+from evalreport.common.formatting import number, percent
+from evalreport.results.report import Measurements, RunResult
 from evalreport.stats.metric import AnyMetric
 from evalreport.stats.rows import Sample
 from evalreport.stats.run import Run
 from evalreport.stats.scorer import Scorer
 from evalreport.tasks.baselines import Dummy
+from evalreport.tasks.regression.bands import bands_of
 from evalreport.tasks.regression.baselines import regression_dummies
 from evalreport.tasks.regression.details import with_details
 from evalreport.tasks.regression.findings import CHECKS
@@ -33,4 +37,17 @@ class Regression(Task):
         return regression_dummies(sample, training or sample, scorer, self.options.constant)
 
     def with_details(self, result: RunResult, context: Context) -> RunResult:
-        return with_details(result, context)
+        return replace(with_details(result, context), bands=bands_of(context.run, context.scorer))
+
+    def has_fine_output(self, run: Run) -> bool:
+        return True
+
+    def in_plain_counts(self, run: RunResult, results: Measurements) -> str:
+        error, theirs = (each.metrics["mae"].value for each in (run, results.run(results.reference)))
+        typical = f"On average it is off by {number(error, unitless=False)}"
+        if run.changes is None or run.seeds:
+            return f"{typical}."
+        nearer = percent(run.changes.mended / run.rows)
+        return (
+            f"{typical}, and the reference by {number(theirs, unitless=False)}; it is nearer on {nearer} of the rows."
+        )

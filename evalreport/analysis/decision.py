@@ -1,0 +1,163 @@
+"""Ship, keep, or wait for more rows. The decision follows the gate and the critical findings."""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from evalreport.analysis.rules import Rule
+from evalreport.common.direction import merit
+from evalreport.results.decisions import Decision
+from evalreport.results.report import Finding, Measurements, RuleOutcome
+from evalreport.results.values import Comparison, find
+from evalreport.results.wording import in_sentence
+from evalreport.stats.paired import HALF_LAST_DECIMAL, HALF_LAST_DIGIT
+from evalreport.stats.student import normal_quantile
+
+POWER = 0.8  # the custom in planning a study
+
+
+class Reasoned(NamedTuple):
+    action: Literal["ship", "keep", "undecided"]
+    predicate: str  # of the challenger, as in "fails the gate"
+    names_reference: bool = False  # the reference's name follows
+
+    def reason(self, challenger: str, reference: str) -> str:
+        return (
+            f"{'it' if self.action == 'ship' else challenger} {self.predicate}{f' {reference}' * self.names_reference}"
+        )
+
+
+def challenger_of(results: Measurements) -> str | None:
+    """The candidate, or else the best run that is not the reference."""
+    if results.candidate is not None:
+        return None if results.candidate == results.reference else results.candidate
+    return next((name for name in results.ranking if name != results.reference), None)
+
+
+def decide(
+    challenger: str,
+    test_sets: Mapping[str, Measurements],
+    gate: Mapping[Rule, RuleOutcome],
+    findings: Sequence[Finding],
+) -> Reasoned:
+    """The first reason that applies. A gate that passes is overruled only by what its rules did not look at."""
+    first = next(iter(test_sets.values()))
+    key, metric = first.primary_metric, in_sentence(first.definitions[first.primary_metric])
+    comparisons = {name: find(each.comparisons, challenger, key) for name, each in test_sets.items()}
+    own_findings = {finding.code: finding for finding in findings if finding.run == challenger}
+    failed = [outcome for outcome in gate.values() if not outcome.passed]
+    passes_gate = bool(gate) and not failed
+    despite_gate = ", though it passes the gate" if passes_gate else ""
+    accepted_losses = {rule.metric for rule in gate if passes_gate and rule.against == "reference"}
+
+    if "different_rows" in own_findings:
+        return Reasoned("undecided", "was tested on other rows than", names_reference=True)
+    if any(not outcome.needs_more_rows for outcome in failed):
+        return Reasoned("keep", "fails the gate")
+    worse_on = [name for name, each in comparisons.items() if each and each.verdict == "worse"]
+    if worse_on and key not in accepted_losses:
+        where = f" on {worse_on[0]}" if len(test_sets) > 1 else ""
+        return Reasoned("keep", f"has a worse {metric}{where}{despite_gate}")
+    for code in (code for code, finding in own_findings.items() if finding.severity == "critical"):
+        return _stopped_by(code, find(first.baseline_comparisons, challenger, key), despite_gate)
+    if "worse_at_threshold" in own_findings and not any(
+        first.definitions[each].needs_threshold for each in accepted_losses
+    ):
+        return Reasoned("keep", f"decides worse at its threshold{despite_gate}")
+    if failed:
+        return Reasoned("undecided", "fails the gate, but is not shown to be worse")
+    if _is_better_everywhere(list(comparisons.values()), first):
+        everywhere = " on every test set" if len(test_sets) > 1 else ""
+        return Reasoned("ship", f"has a better {metric}{everywhere}, by more than noise")
+    if passes_gate:
+        return Reasoned("ship", "passes the gate")
+    if first.history and first.history.fall:
+        return Reasoned("keep", "has fallen below the earlier runs")
+    if len({first.run(name).identical_to or name for name in (challenger, first.reference)}) == 1:
+        return Reasoned("keep", "gives the same predictions")
+    if all(each and is_a_tie(each, first) for each in comparisons.values()):
+        return Reasoned("keep", f"has the same {metric}, in practice")
+    return Reasoned("undecided", "cannot be told from", names_reference=True)
+
+
+def _stopped_by(code: str, against_baseline: Comparison | None, despite_gate: str) -> Reasoned:
+    if code == "no_better_than_baseline" and against_baseline and against_baseline.verdict == "inconclusive":
+        return Reasoned("undecided", f"is not shown to beat doing nothing{despite_gate}")
+    predicates = {
+        "no_better_than_baseline": "does not beat doing nothing",
+        "constant_prediction": "predicts the same for every row",
+        "inverted_scores": "ranks backwards",
+    }
+    return Reasoned("keep", predicates.get(code, f"has the critical finding {code}") + despite_gate)
+
+
+def _is_better_everywhere(comparisons: Sequence[Comparison | None], results: Measurements) -> bool:
+    """Ahead on every test set, and on some by more than the noise of that many looks."""
+    direction = results.definitions[results.primary_metric].direction
+
+    def is_ahead(each: Comparison | None) -> bool:
+        return each is not None and (each.verdict == "better" or merit(each.difference or 0.0, direction) > 0)
+
+    clear = [each.p_value or 0.0 for each in comparisons if each and each.verdict == "better"]
+    return all(map(is_ahead, comparisons)) and min(clear, default=1.0) * len(comparisons) < 1 - results.level
+
+
+def is_a_tie(comparison: Comparison, results: Measurements) -> bool:
+    """The difference is known to be too small to print: it has no verdict though its p is small, or its interval is."""
+    if comparison.verdict != "inconclusive" or comparison.p_value is None:
+        return False
+    widest = max(abs(comparison.low or 0.0), abs(comparison.high or 0.0))
+    return comparison.p_value < 1 - results.level or widest < _least_printed(comparison, results) / 10
+
+
+def _least_printed(comparison: Comparison, results: Measurements) -> float:
+    value = results.run(comparison.run).metrics[comparison.metric].value or 0.0
+    return HALF_LAST_DECIMAL if results.definitions[comparison.metric].unitless else HALF_LAST_DIGIT * abs(value)
+
+
+def rows_needed(comparison: Comparison, results: Measurements) -> int | None:
+    """None if no number of rows would settle it: the gap is nil, or lies within the luck of training."""
+    if comparison.verdict != "inconclusive" or comparison.low is None or comparison.high is None:
+        return None
+    if comparison.difference is None or abs(comparison.difference) <= _least_printed(comparison, results) / 10:
+        return None
+    runs = [results.run(name) for name in (comparison.run, comparison.reference)]
+    of_seeds = sum(
+        _variance_of_mean([seed.metrics[comparison.metric].value for seed in run.seeds.values()]) for run in runs
+    )
+    variance = ((comparison.high - comparison.low) / (2 * normal_quantile(results.level))) ** 2
+    rivals = len(results.ranking) - 1
+    tests = rivals if results.reference in (comparison.run, comparison.reference) else rivals * (rivals + 1) // 2
+    needed_errors = normal_quantile(1 - (1 - results.level) / max(tests, 1)) + normal_quantile(2 * POWER - 1)
+    allowed = (comparison.difference / needed_errors) ** 2 - of_seeds
+    if allowed <= 0 or variance - of_seeds <= allowed:
+        return None
+    return _rounded_up(runs[0].rows * (variance - of_seeds) / allowed)
+
+
+def _variance_of_mean(values: Sequence[float | None]) -> float:
+    known = [value for value in values if value is not None]
+    return statistics.variance(known) / len(known) if len(known) > 1 else 0.0
+
+
+def _rounded_up(rows: float) -> int:
+    """To two digits, since the gap that it rests on is itself a rough one."""
+    unit = 10 ** max(math.floor(math.log10(rows)) - 1, 0)
+    return int(math.ceil(rows / unit) * unit)
+
+
+def open_comparison(results: Measurements, challenger: str | None) -> Comparison | None:
+    """What more rows would have to settle: the challenger against the reference, or the leader against the next."""
+    if challenger is not None:
+        return find(results.comparisons, challenger, results.primary_metric)
+    return next((each for each in results.leader_comparisons if each.verdict == "inconclusive"), None)
+
+
+def as_decision(reasoned: Reasoned | None, challenger: str | None, results: Measurements) -> Decision:
+    comparison = open_comparison(results, challenger)
+    is_open = comparison is not None and (reasoned is None or reasoned.action == "undecided")
+    needed = rows_needed(comparison, results) if comparison and is_open else None
+    if reasoned is None:
+        return Decision(rows_needed=needed)
+    return Decision(reasoned.action, results.reference if reasoned.action == "keep" else challenger, needed)
