@@ -134,7 +134,8 @@ class Measurements(Record, frozen=True, kw_only=True):
 class Results(Measurements, frozen=True):
     """A report. `ranking` lists the comparable runs that have the primary metric, best first; `unranked_comparisons`
     holds the others against the leader. `class_shares` and `class_rows` describe the reference's rows. `dated` names
-    the slice columns that hold periods. With several `test_sets`, all else is of the first."""
+    the slice columns that hold periods. With several `test_sets`, all else is of the first. `failed` says, of each
+    model that could not be scored, why and what to do."""
 
     schema_version: int
     conclusion: Conclusion
@@ -150,6 +151,7 @@ class Results(Measurements, frozen=True):
     read_as: str = ""
     decision: Decision = Decision()
     test_sets: list[TestSet] = []
+    failed: list[str] = []
 
     @property
     def passed(self) -> bool:
