@@ -66,6 +66,14 @@ class Jackknife:
         """How much further the truth may lie on the worse side than the variance says."""
         return 1.0
 
+    def paired_freedom(self, spread: Uncertainty, support: float) -> float:
+        """For a difference. Few, if few rows carry its variance: four rows that all favour one run prove little."""
+        return spread.freedom
+
+    def paired_factors(self, run: float, other: float) -> tuple[float, float] | None:
+        """Factors on two runs' effects under which noise cancels that cannot change which of them leads."""
+        return None
+
     def _from_spread(self, evidence: Evidence, level: float) -> Ends:
         return _around(evidence.value, evidence.reach(level), evidence.bounds)
 
@@ -82,8 +90,20 @@ class BiasCorrected(Jackknife):
         return _around(centre, evidence.reach(level), evidence.bounds)
 
 
-class Optimistic(Jackknife):
-    """For a metric that reads too high with weak models and few positives: the low end is the corrected value's."""
+@dataclass(frozen=True, kw_only=True)
+class DeLong(Jackknife):
+    """For an area under a curve. For ROC AUC, the jackknife's variance is DeLong's."""
+
+    source = "DeLong, DeLong and Clarke-Pearson (1988), Comparing the areas under correlated ROC curves, Biometrics 44"
+    by_class: bool = True
+
+    def paired_freedom(self, spread: Uncertainty, support: float) -> float:
+        """Every row of the rarer class moves the difference a little, even if a few move it most."""
+        return max(support - 1, spread.freedom)
+
+
+class Optimistic(DeLong):
+    """For an area that reads too high with weak models and few positives: the low end is the corrected value's."""
 
     source = "Boyd, Eng and Page (2013), Area under the precision-recall curve, ECML PKDD, 451-466"
 
@@ -109,6 +129,20 @@ class HeavyTailed(Jackknife):
         reach = evidence.reach(level) * self.worse_side_stretch(evidence.spread)
         wider = _around(evidence.value, reach, evidence.bounds)
         return (wider[0], high) if evidence.direction == "higher" else (low, wider[1])
+
+
+class ShareOfVariance(HeavyTailed):
+    """For one minus an error over the truth's variance. Two runs share that variance, so it cannot say which leads."""
+
+    source = "Fieller (1954), Some problems in interval estimation, JRSS B 16, 175-185"
+
+    def paired_factors(self, run: float, other: float) -> tuple[float, float] | None:
+        """They make it the test of the logarithm of the two errors' ratio."""
+        error, other_error = 1 - run, 1 - other
+        if min(error, other_error) <= 0 or math.isclose(error, other_error):
+            return None
+        logarithmic_mean = (error - other_error) / math.log(error / other_error)
+        return logarithmic_mean / error, logarithmic_mean / other_error
 
 
 @dataclass(frozen=True)

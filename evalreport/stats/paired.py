@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import Literal, NamedTuple
 
 from evalreport.stats.estimate import Estimate, holding, unseen_share
 from evalreport.stats.intervals import Ends
-from evalreport.stats.jackknife import Uncertainty
+from evalreport.stats.jackknife import Influence, Uncertainty
 from evalreport.stats.metric import AnyMetric
 from evalreport.stats.seeds import training_noise
 from evalreport.stats.student import normal_quantile, t_p_value, t_quantile
@@ -58,25 +59,51 @@ def unpaired_difference(metric: AnyMetric, run: Estimate, other: Estimate, level
 
 def _paired(metric: AnyMetric, run: Estimate, other: Estimate, sign: int, level: float) -> _Tested:
     assert run.influence is not None and run.value is not None and other.value is not None
-    seen, support = run.value + sign * other.value, min(run.support, other.support)
     if other.is_dummy and run.interval and run.influence.spread().is_flat(run.value):
         return _unpaired(run, other, sign, level)  # as when it finds no positive: only its interval knows the noise
-    rows = run.influence.spread() if other.influence is None else run.influence.spread_with(other.influence, sign)
-    spread = reduce(Uncertainty.plus, training_noise(run, other), rows)
+    method, seen, support = metric.interval, run.value + sign * other.value, min(run.support, other.support)
+    rows, training = _rows_noise(run.influence, other.influence, sign), training_noise(run, other)
+    cautious = reduce(Uncertainty.plus, training, rows)
     scale = 1.0 if metric.is_bounded else max(abs(run.value), abs(other.value))
-    if spread.is_flat(scale):
+    if cautious.is_flat(scale):
         # No row tells the runs apart differently from any other; all that is left is what so few rows can miss.
         reach = float(unseen_share(support, level)) * scale or run.unseen_loss
-        p_value = max(1 - abs(seen) / scale, 0) ** support if seen else 1.0
-        return _Tested((seen - reach, seen + reach), p_value, guard_stretch=0.0)
+        return _Tested((seen - reach, seen + reach), max(1 - abs(seen) / scale, 0) ** support if seen else 1.0, 0.0)
 
     centre = seen
-    if metric.interval.corrects_bias:
+    if method.corrects_bias:
         centre -= run.influence.bias + sign * (other.influence.bias if other.influence else 0)
+    spread = reduce(Uncertainty.plus, training, rows._replace(freedom=method.paired_freedom(rows, support)))
+    reach = _reach(spread, level)
+    ends = centre - reach, centre + reach
+    if other.influence and (factors := method.paired_factors(run.value, other.value)):
+        scaled = _rows_noise(_times(run.influence, factors[0]), _times(other.influence, factors[1]), sign)
+        spread = reduce(Uncertainty.plus, training, scaled)
+        ends = _fieller_ends(centre, reach, _reach(spread, level))
     error = math.sqrt(spread.variance)
-    reach = t_quantile(level, spread.freedom) * error
-    p_value = t_p_value(centre / error, spread.freedom) if centre * seen > 0 else 1.0
-    return _Tested((centre - reach, centre + reach), p_value, metric.interval.worse_side_stretch(spread))
+    p_value = 1.0 if centre * seen <= 0 else t_p_value(centre / error, spread.freedom) if error else 0.0
+    return _Tested(ends, p_value, _reach(cautious, level) * method.worse_side_stretch(cautious) / reach)
+
+
+def _rows_noise(run: Influence, other: Influence | None, sign: int) -> Uncertainty:
+    return run.spread() if other is None else run.spread_with(other, sign)
+
+
+def _times(influence: Influence, factor: float) -> Influence:
+    return replace(influence, effects=influence.effects * factor)
+
+
+def _reach(spread: Uncertainty, level: float) -> float:
+    return t_quantile(level, spread.freedom) * math.sqrt(spread.variance)
+
+
+def _fieller_ends(gap: float, reach: float, reach_of_sign: float) -> Ends:
+    """The end that faces zero passes it only if the sign is in doubt. The rest of the noise just scales that end."""
+    size = abs(gap)
+    near = size - reach_of_sign
+    if near > 0:
+        near *= size / (size + max(reach - reach_of_sign, 0))
+    return (near, size + reach) if gap > 0 else (-size - reach, -near)
 
 
 def _unpaired(run: Estimate, other: Estimate, sign: int, level: float) -> _Tested:

@@ -7,7 +7,7 @@ import numpy as np
 
 from evalreport.common.arrays import Array
 from evalreport.stats.counts import Counts, Totals
-from evalreport.stats.intervals import HeavyTailed, Jackknife, Optimistic, Proportion
+from evalreport.stats.intervals import DeLong, HeavyTailed, Jackknife, Optimistic, Proportion
 from evalreport.stats.means import Means
 from evalreport.stats.metric import FROM_ZERO, SIGNED, AnyMetric, Family, Metric, all_rows
 from evalreport.stats.run import Run
@@ -86,10 +86,10 @@ PER_CLASS: tuple[AnyMetric, ...] = (
     Metric("average_precision", "Average precision",
            "Precision averaged over all levels of recall. Guessing scores the share of positives.",
            RANKS, lambda area: area("average_precision"),
-           undefined=NO_POSITIVES, main=True, interval=Optimistic(by_class=True)),
+           undefined=NO_POSITIVES, main=True, interval=Optimistic()),
     Metric("roc_auc", "ROC AUC", "The chance that a positive row outranks a negative one. Guessing scores 0.5.",
            RANKS, lambda area: area("roc_auc"),
-           undefined=ONE_CLASS, main=True, interval=BY_CLASS),
+           undefined=ONE_CLASS, main=True, interval=DeLong()),
     Metric("f1", "F1", "The harmonic mean of precision and recall.",
            COUNTS, lambda c: f_beta(c, 1), undefined=NOTHING_POSITIVE, main=True, support=rows_of(1),
            interval=Proportion(lambda c: (c.tp, c.tp + c.fp + c.fn), lambda jaccard: 2 * jaccard / (1 + jaccard),

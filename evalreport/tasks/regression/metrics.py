@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from evalreport.common.arrays import Array
-from evalreport.stats.intervals import HeavyTailed, OrderStatistics
+from evalreport.stats.intervals import HeavyTailed, OrderStatistics, ShareOfVariance
 from evalreport.stats.means import Mean, Means
 from evalreport.stats.metric import ANY, FROM_ZERO, UP_TO_ONE, AnyMetric, Family, Metric, Unsmooth
 from evalreport.stats.quantiles import Quantiles
@@ -47,7 +47,7 @@ error_variance = variance_of(lambda run: run.sample.centred(run.errors))
 METRICS: tuple[AnyMetric, ...] = (
     Metric("r2", "R²", "The share of the truth's variance that is predicted. Guessing its mean scores 0.",
            ERROR_MEANS, lambda mean: 1 - mean(squared_error) / truth_variance(mean),
-           bounds=UP_TO_ONE, undefined=CONSTANT_TRUTH, main=True, interval=HeavyTailed()),
+           bounds=UP_TO_ONE, undefined=CONSTANT_TRUTH, main=True, interval=ShareOfVariance()),
     Metric("mae", "MAE", "The mean absolute error, in the truth's unit.",
            ERROR_MEANS, lambda mean: mean(absolute_error), direction="lower", bounds=FROM_ZERO, main=True),
     Metric("rmse", "RMSE", "The root of the mean squared error. Large errors count most.",
@@ -68,6 +68,6 @@ METRICS: tuple[AnyMetric, ...] = (
            direction="lower", bounds=FROM_ZERO, undefined="the truth is zero on some rows"),
     Metric("explained_variance", "Explained variance", "Like R², but blind to a constant offset.",
            ERROR_MEANS, lambda mean: 1 - error_variance(mean) / truth_variance(mean),
-           bounds=UP_TO_ONE, undefined=CONSTANT_TRUTH, interval=HeavyTailed()),
+           bounds=UP_TO_ONE, undefined=CONSTANT_TRUTH, interval=ShareOfVariance()),
 )
 # fmt: on
