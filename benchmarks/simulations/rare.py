@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.simulations.scoring import comparison, estimate, is_decided, percents, rates
 from evalreport.stats.rows import Sample
 
-KEYS = ("f1_macro", "precision_macro", "recall_macro")
+KEYS = ("f1_macro", "precision_macro", "recall_macro", "f1_weighted")
 
 
 class Skewed(NamedTuple):
@@ -27,8 +27,13 @@ class Skewed(NamedTuple):
     def true_value(self, key):
         matrix = self.shares[:, None] * (np.diag(self.recalls) + np.outer(1 - self.recalls, self.shares))
         hits, predicted = matrix.diagonal(), matrix.sum(axis=0)
-        of_class = 2 * hits / (self.shares + predicted), hits / predicted, hits / self.shares
-        return of_class[KEYS.index(key)].mean()
+        of_class = {
+            "f1": 2 * hits / (self.shares + predicted),
+            "precision": hits / predicted,
+            "recall": hits / self.shares,
+        }
+        name, average = key.split("_")
+        return np.average(of_class[name], weights=self.shares if average == "weighted" else None)
 
 
 def zipf(count, power, rows):
@@ -42,7 +47,13 @@ def three(rows):
     return Skewed(title, rows, np.array([0.9, 0.09, 0.01]), np.array([0.95, 0.8, 0.7]))
 
 
-SETTINGS = [zipf(50, 1.5, 500), zipf(50, 1, 500), zipf(200, 1, 2000), zipf(50, 1, 10_000), *map(three, (300, 1000, 5000))]
+SETTINGS = [
+    zipf(50, 1.5, 500),
+    zipf(50, 1, 500),
+    zipf(200, 1, 2000),
+    zipf(50, 1, 10_000),
+    *map(three, (300, 1000, 5000)),
+]
 
 
 def measured(setting, key, trials):

@@ -28,8 +28,7 @@ def labelled(setting):
     def trial(random):
         truth = setting.truth(random)
         guesses = setting.labels(random, truth), setting.truth(random)
-        found = [beats_baseline({"y_true": truth, "y_pred": each}, "f1_macro", task="multiclass") for each in guesses]
-        return *found, np.nan
+        return [beats_baseline({"y_true": truth, "y_pred": each}, "f1_macro", task="multiclass") for each in guesses]
 
     return trial
 
@@ -45,16 +44,16 @@ BASELINES = {
 def baseline_table(trials):
     yield "Setting", "A good model beats the baseline, %", "A useless one does, %", "Mann–Whitney's power, %"
     for title, trial in BASELINES.items():
-        yield title, *(cell.replace("nan", "") for cell in percents(rates(trial, trials)))
+        yield title, *[*percents(rates(trial, trials)), ""][:3]
 
 
-def cross_fitted(positives, gap, floor, share=0.1):
+def cross_fitted(positives, share, gap, **floor):
     """Whether the intervals hold the true precision and recall of the threshold that is recommended."""
 
     def trial(random):
         truth = (random.random(round(positives / share)) < share) * 1
         table = {"y_true": truth, "y_score": 10 + gap * truth + random.normal(size=len(truth))}
-        point = evalreport.evaluate(table, min_precision=floor).results.runs[0].thresholds.recommended[0]
+        point = evalreport.evaluate(table, **floor).results.runs[0].thresholds.recommended
         if not point.cross_fitted:
             return np.nan, np.nan
         recall, false_alarms = ndtr(10 + gap - point.tuned.threshold), ndtr(10 - point.tuned.threshold)
@@ -65,8 +64,17 @@ def cross_fitted(positives, gap, floor, share=0.1):
     return trial
 
 
+# Positives, their share of the rows, the gap between the classes' scores, and the goal.
+THRESHOLDS = [
+    (100, 0.3, 1.5, "precision", 0.7),
+    (100, 0.1, 2, "precision", 0.9),
+    (1000, 0.1, 2, "precision", 0.8),
+    (100, 0.1, 2, "recall", 0.8),
+]
+
+
 def threshold_table(trials):
     yield "Setting", "Precision covers, %", "Recall covers, %"
-    for positives, gap, floor in ((50, 2, 0.7), (200, 2, 0.8), (200, 1.5, 0.5), (1000, 2, 0.8)):
-        title = f"{positives:,} positives, ROC AUC {ndtr(gap / 2**0.5):.2f}, `--min-precision {floor}`"
-        yield title, *percents(rates(cross_fitted(positives, gap, floor), trials))
+    for positives, share, gap, key, floor in THRESHOLDS:
+        title = f"{positives:,} positives ({share:.0%}), ROC AUC {ndtr(gap / 2**0.5):.2f}, `--min-{key} {floor}`"
+        yield title, *percents(rates(cross_fitted(positives, share, gap, **{f"min_{key}": floor}), trials))

@@ -39,14 +39,13 @@ def comparison(task, key, new, old):
     return scorer.judge(key, [scorer.test(key, ("new", new), ("old", old))])[0]
 
 
-def sample_of(task, truth, **more):
-    return Sample(truth, {"binary": 2, "multiclass": int(truth.max()) + 1, "regression": 0}[task], **more)
+def sample_of(task, truth, *predicted, **more):
+    classes = int(np.max([truth, *predicted])) + 1 if task == "multiclass" else {"binary": 2, "regression": 0}[task]
+    return Sample(truth, classes, **more)
 
 
 def compared(task, key, pair):
-    sample = sample_of(task, pair.truth)
-    if task == "multiclass":
-        sample = Sample(pair.truth, int(np.max(pair)) + 1)
+    sample = sample_of(task, *pair)
     return comparison(task, key, estimate(task, key, sample, pair.new), estimate(task, key, sample, pair.old))
 
 

@@ -39,10 +39,12 @@ class Estimate:
     is_dummy: bool = False
     unseen_loss: float = 0.0  # what cases too rare to show in these rows could cost
     seeds: SeedNoise | None = None
+    smallest_part: float = math.inf
+    runs: tuple[Run, ...] = ()  # under each seed, if the metric's test against doing nothing reads them
 
     @property
     def is_rough(self) -> bool:
-        return self.interval is not None and self.support < ROUGH_BELOW
+        return self.interval is not None and min(self.support, self.smallest_part) < ROUGH_BELOW
 
 
 def point(metric: AnyMetric, raw: Array | float) -> Estimate:
@@ -83,9 +85,16 @@ def estimate(metric: Metric[View], run: Run, level: float | None) -> Estimate:
         value, metric.bounds, metric.direction, spread, influence.bias, support, unseen_loss, summary, sample.is_plain
     )
     ends = method.ends(evidence, level)
-    if ends is None:
-        return Estimate(value, "no interval: the rows do not vary", None, support, influence, unseen_loss=unseen_loss)
-    return Estimate(value, None, holding(value, ends, metric.bounds), support, influence, unseen_loss=unseen_loss)
+    return Estimate(
+        value,
+        None if ends else "no interval: the rows do not vary",
+        holding(value, ends, metric.bounds) if ends else None,
+        support,
+        influence,
+        unseen_loss=unseen_loss,
+        smallest_part=metric.smallest_part(run) if metric.smallest_part else math.inf,
+        runs=(run,) if metric.chance else (),
+    )
 
 
 def of_counts(metric: AnyMetric, batch: Counts, level: float) -> list[Estimate]:
@@ -125,4 +134,4 @@ def _unseen_loss(metric: Metric[View], summary: Summary[View], run: Run, value: 
     best, worst = metric.bounds[::-1] if metric.direction == "higher" else metric.bounds
     # With no worst value to fall to, such a row is taken to add one more typical error.
     at_stake = next((abs(value - end) for end in (worst, best) if math.isfinite(end)), 0.0)
-    return float(unseen_share(metric.support(run), level)) * at_stake
+    return float(unseen_share(run.sample.support, level)) * at_stake

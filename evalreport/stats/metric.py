@@ -44,6 +44,13 @@ def deciding_rows(run: Run) -> float:
     return min(float(support.sum() - support.max()), run.sample.support)
 
 
+def smallest_class(run: Run) -> float:
+    support = run.sample.class_support
+    return float(support[support > 0].min())
+
+
+Chance = Callable[[Run, float], float]  # from a run and its lead over the best dummy, a p-value
+
 JACKKNIFE = Jackknife()
 
 
@@ -61,6 +68,9 @@ class Metric(Generic[View]):
     main: bool = False  # shown before the others
     shown_with: tuple[str, ...] = ()  # options without which it only repeats another metric
     support: Callable[[Run], float] = deciding_rows  # how many independent rows the value rests on
+    # For an average over classes or labels: the support of the smallest. If that is small, the interval is rough.
+    smallest_part: Callable[[Run], float] | None = None
+    chance: Chance | None = None  # a sharper test against doing nothing, from chance.py
     interval: Jackknife = JACKKNIFE  # one of the methods in intervals.py
     is_descriptive: bool = False  # neither way is better, so a difference gets no verdict
 

@@ -16,6 +16,7 @@ from evalreport.stats.student import normal_quantile, t_p_value, t_quantile
 # A report prints three decimals of a share, and about four digits of anything else.
 HALF_LAST_DECIMAL, HALF_LAST_DIGIT = 0.0005, 0.0001
 NEAR_AN_END = 0.01  # 0.9990 against 0.9994 is no tie: it is more than this share of what is left to gain
+JUST_ABOVE_ZERO = 1e-15  # a permutation test shows that there is a gain, not how large it is
 
 
 class Difference(NamedTuple):
@@ -70,18 +71,21 @@ def _paired(metric: AnyMetric, run: Estimate, other: Estimate, sign: int, level:
         reach = float(unseen_share(support, level)) * scale or run.unseen_loss
         return _Tested((seen - reach, seen + reach), max(1 - abs(seen) / scale, 0) ** support if seen else 1.0, 0.0)
 
-    centre = seen
-    if method.corrects_bias:
-        centre -= run.influence.bias + sign * (other.influence.bias if other.influence else 0)
+    bias = 0.0
+    if method.corrects_bias and not other.is_dummy:
+        bias = run.influence.bias + sign * (other.influence.bias if other.influence else 0)
+    # The correction for bias is noisy itself, so a lead must hold both with and without it.
+    lowest, highest = sorted([seen, seen - bias])
     spread = reduce(Uncertainty.plus, training, rows._replace(freedom=method.paired_freedom(rows, support)))
     reach = _reach(spread, level)
-    ends = centre - reach, centre + reach
+    ends = lowest - reach, highest + reach
     if other.influence and (factors := method.paired_factors(run.value, other.value)):
         scaled = _rows_noise(_times(run.influence, factors[0]), _times(other.influence, factors[1]), sign)
         spread = reduce(Uncertainty.plus, training, scaled)
-        ends = _fieller_ends(centre, reach, _reach(spread, level))
+        ends = _fieller_ends(seen, reach, _reach(spread, level))
     error = math.sqrt(spread.variance)
-    p_value = 1.0 if centre * seen <= 0 else t_p_value(centre / error, spread.freedom) if error else 0.0
+    lead = max(lowest, -highest, 0)
+    p_value = t_p_value(lead / error, spread.freedom) if error else float(not lead)
     return _Tested(ends, p_value, _reach(cautious, level) * method.worse_side_stretch(cautious) / reach)
 
 
@@ -129,6 +133,10 @@ def _concluded(
     if least_p >= 1 - level:
         low, high = min(low, 0.0), max(high, 0.0)
 
+    if other.is_dummy and seen > 0 and metric.chance and run.runs:
+        p_value = min(p_value, max(metric.chance(each, seen) for each in run.runs))
+        low = max(low, JUST_ABOVE_ZERO) if p_value < 1 - level else low
+
     if total is None:
         least_gain = low if metric.direction == "higher" else -high
     else:  # one is nearer to zero only if both their difference and their sum have a sign
@@ -137,7 +145,9 @@ def _concluded(
     if is_tie(metric, run.value, other.value):
         least_gain = min(least_gain, 0.0)
     gain = metric.merit(run.value) - metric.merit(other.value)
-    guarded = gain - math.hypot((gain - least_gain) * gap.guard_stretch, run.unseen_loss)
+    # The bound is one end of an interval, so it may fail only half as often as the unseen share allows for.
+    unseen_loss = run.unseen_loss * math.log((1 - level) / 2) / math.log(1 - level)
+    guarded = gain - math.hypot((gain - least_gain) * gap.guard_stretch, unseen_loss)
     return Difference(seen, low, high, max(p_value, least_p), least_gain, min(max(guarded, -span), least_gain))
 
 

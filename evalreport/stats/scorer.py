@@ -1,7 +1,8 @@
 """Scoring and comparing, the same way for a run, a baseline, a class, a slice and a fold."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from evalreport.common.parallel import threads_for
@@ -11,6 +12,7 @@ from evalreport.stats.metric import AnyMetric
 from evalreport.stats.paired import Difference, difference, holm, unpaired_difference, verdict
 from evalreport.stats.run import Run
 from evalreport.stats.seeds import mean_over_seeds
+from evalreport.stats.student import normal_level, normal_quantile
 
 Estimates = Mapping[str, Estimate]
 
@@ -32,6 +34,13 @@ class Scorer:
     def threads_for(self, rows: int) -> int:
         """How many threads may score at once. A user's function is called only from the user's own thread."""
         return 1 if any(metric.family.calls_user_code for metric in self.metrics.values()) else threads_for(rows)
+
+    def for_a_floor(self) -> "Scorer":
+        """For a metric that a threshold was tuned to hold at a floor, such as precision at --min-precision.
+
+        The threshold's luck moves its true value as much as the rows' luck moves its estimate: twice the variance.
+        """
+        return replace(self, level=normal_level(math.sqrt(2) * normal_quantile(self.level)))
 
     def estimate(self, key: str, seeds: Sequence[Run], with_interval: bool = True) -> Estimate:
         """Of a model, from its run under each seed."""

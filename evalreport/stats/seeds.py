@@ -39,6 +39,8 @@ def mean_over_seeds(metric: AnyMetric, seeds: Sequence[Estimate], level: float) 
         influence,
         unseen_loss=statistics.fmean(each.unseen_loss for each in seeds),
         seeds=noise,
+        smallest_part=seeds[0].smallest_part,
+        runs=tuple(run for each in seeds for run in each.runs),
     )
 
 

@@ -66,7 +66,8 @@ def test_copies_of_a_row_in_one_group_add_no_certainty():
     table = regression(200).assign(patient=range(200))
     copies = table.loc[table.index.repeat(5)]
     once, grouped, naive = (
-        each.runs[0].metrics["mae"] for each in (results(table), results(copies, group="patient"), results(copies))
+        each.runs[0].metrics["mae"]
+        for each in (results(table), results(copies, group="patient"), results(copies, group="none"))
     )
     assert (grouped.low, grouped.high) == pytest.approx((once.low, once.high), rel=1e-9)
     assert naive.high - naive.low == pytest.approx((once.high - once.low) / 5**0.5, rel=0.03)

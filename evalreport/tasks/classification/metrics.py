@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 
 from evalreport.common.arrays import Array
+from evalreport.stats.chance import lucky_hits, mann_whitney
 from evalreport.stats.counts import Counts, Totals
 from evalreport.stats.intervals import DeLong, HeavyTailed, Jackknife, Optimistic, Proportion
-from evalreport.stats.means import Means
-from evalreport.stats.metric import FROM_ZERO, SIGNED, AnyMetric, Family, Metric, all_rows
+from evalreport.stats.means import means_of
+from evalreport.stats.metric import FROM_ZERO, SIGNED, AnyMetric, Family, Metric, all_rows, smallest_class
 from evalreport.stats.run import Run
 
 COUNTS = Family("predictions", lambda run: run.confusion)
 RANKS = Family("scores", lambda run: run.ranking_levels)
-PROBABILITY_MEANS = Family("probabilities", Means)
+PROBABILITY_MEANS = Family("probabilities", means_of)
 
 Share = Callable[[Counts], tuple[Array, Array]]  # successes and trials
 
@@ -30,7 +31,7 @@ def rows_of(label: int) -> Callable[[Run], float]:
 
 
 def predicted_as(label: int) -> Callable[[Run], float]:
-    return lambda run: run.sample.support_of(run.answers == label)
+    return lambda run: run.support_of_label(label)
 
 
 def f_beta(c: Counts, beta: float) -> Array:
@@ -42,8 +43,19 @@ def proportion(key: str, title: str, meaning: str, share: Share, by_class: bool 
     return Metric(key, title, meaning, COUNTS, lambda c: np.divide(*share(c)), interval=interval, **rest)
 
 
-def macro(of_class: Callable[[Totals], Array]) -> Callable[[Counts], Array]:
-    return lambda c: c.total(of_class) / c.total(lambda each: each.present)
+def macro(key: str, title: str, meaning: str, divisor: Callable[[Totals], Array], **rest: Any) -> AnyMetric:
+    """The average of each class's hits over its divisor, for the classes in the truth. With no divisor it counts 0."""
+
+    def of_class(each: Totals) -> Array:
+        whole = divisor(each)
+        return np.asarray(each.hits / np.where(whole > 0, whole, 1))
+
+    def average(c: Counts) -> Array:
+        return c.total(of_class) / c.total(lambda each: each.present)
+
+    return Metric(
+        key, title, meaning, COUNTS, average, smallest_part=smallest_class, chance=lucky_hits(divisor), **rest
+    )
 
 
 def chance_agreement(c: Counts) -> Array:
@@ -86,10 +98,10 @@ PER_CLASS: tuple[AnyMetric, ...] = (
     Metric("average_precision", "Average precision",
            "Precision averaged over all levels of recall. Guessing scores the share of positives.",
            RANKS, lambda area: area("average_precision"),
-           undefined=NO_POSITIVES, main=True, interval=Optimistic()),
+           undefined=NO_POSITIVES, main=True, interval=Optimistic(), chance=mann_whitney),
     Metric("roc_auc", "ROC AUC", "The chance that a positive row outranks a negative one. Guessing scores 0.5.",
            RANKS, lambda area: area("roc_auc"),
-           undefined=ONE_CLASS, main=True, interval=DeLong()),
+           undefined=ONE_CLASS, main=True, interval=DeLong(), chance=mann_whitney),
     Metric("f1", "F1", "The harmonic mean of precision and recall.",
            COUNTS, lambda c: f_beta(c, 1), undefined=NOTHING_POSITIVE, main=True, support=rows_of(1),
            interval=Proportion(lambda c: (c.tp, c.tp + c.fp + c.fn), lambda jaccard: 2 * jaccard / (1 + jaccard),
@@ -105,8 +117,8 @@ LABEL_METRICS: tuple[AnyMetric, ...] = (
                lambda c: (c.right, c.rows), main=True, support=all_rows),
     proportion("error_rate", "Error rate", "The share of rows predicted wrong.",
                lambda c: (c.total(lambda each: each.misses), c.rows), direction="lower", support=all_rows),
-    Metric("balanced_accuracy", "Balanced accuracy", "Each class's recall, averaged with equal say for every class.",
-           COUNTS, macro(lambda each: each.recall), interval=BY_CLASS),
+    macro("balanced_accuracy", "Balanced accuracy", "Each class's recall, averaged with equal say for every class.",
+           lambda each: each.actual, interval=BY_CLASS),
 )
 
 

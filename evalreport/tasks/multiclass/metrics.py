@@ -7,8 +7,8 @@ import numpy as np
 from evalreport.common.arrays import Array
 from evalreport.stats.counts import Counts, Totals
 from evalreport.stats.intervals import BiasCorrected, HeavyTailed
-from evalreport.stats.means import Mean, Means
-from evalreport.stats.metric import JACKKNIFE, SIGNED, AnyMetric, Family, Metric, Unsmooth, all_rows
+from evalreport.stats.means import Mean, means_of
+from evalreport.stats.metric import JACKKNIFE, SIGNED, AnyMetric, Family, Metric, Unsmooth, all_rows, smallest_class
 from evalreport.stats.run import Run
 from evalreport.tasks.classification.metrics import (
     BY_CLASS,
@@ -24,8 +24,8 @@ from evalreport.tasks.classification.metrics import (
 )
 
 CLASS_RANKS = Family("scores", lambda run: run.class_rankings)
-SCORE_MEANS = Family("scores", Means)
-LABEL_MEANS = Family("predictions", Means)
+SCORE_MEANS = Family("scores", means_of)
+LABEL_MEANS = Family("predictions", means_of)
 
 CLASS_AVERAGE = BiasCorrected(by_class=True)
 
@@ -81,14 +81,14 @@ def quadratic_kappa(numbers: Sequence[float]) -> AnyMetric:
 
 # fmt: off
 METRICS: tuple[AnyMetric, ...] = (
-    Metric("f1_macro", "Macro F1", "Each class's F1, averaged with equal say for every class.",
-           COUNTS, macro(lambda each: each.f1), main=True, interval=CLASS_AVERAGE),
+    macro("f1_macro", "Macro F1", "Each class's F1, averaged with equal say for every class.",
+          lambda each: (each.actual + each.predicted) / 2, main=True, interval=CLASS_AVERAGE),
     *LABEL_METRICS,
     *agreement_metrics(JACKKNIFE),
-    Metric("precision_macro", "Macro precision", "Each class's precision, averaged; one never predicted counts as 0.",
-           COUNTS, macro(lambda each: each.precision), main=True, interval=CLASS_AVERAGE),
-    Metric("recall_macro", "Macro recall", "Each class's recall, averaged with equal say for every class.",
-           COUNTS, macro(lambda each: each.recall), main=True, interval=BY_CLASS),
+    macro("precision_macro", "Macro precision", "Each class's precision, averaged; one never predicted counts as 0.",
+          lambda each: each.predicted, main=True, interval=CLASS_AVERAGE),
+    macro("recall_macro", "Macro recall", "Each class's recall, averaged with equal say for every class.",
+          lambda each: each.actual, main=True, interval=BY_CLASS),
     Metric("f1_weighted", "Weighted F1", "Each class's F1, averaged by the classes' sizes.",
            COUNTS, weighted(lambda each: each.f1), interval=BiasCorrected()),
     Metric("precision_weighted", "Weighted precision", "Each class's precision, averaged by the classes' sizes.",
@@ -104,14 +104,14 @@ METRICS: tuple[AnyMetric, ...] = (
                lambda c: (c.right, c.rows), support=all_rows),
     Metric("roc_auc_macro", "Macro ROC AUC", "Each class's ROC AUC against the rest, averaged with equal say.",
            CLASS_RANKS, lambda average: average("roc_auc", "macro"),
-           undefined=ONE_CLASS, interval=BY_CLASS),
+           undefined=ONE_CLASS, interval=BY_CLASS, smallest_part=smallest_class),
     Metric("roc_auc_weighted", "Weighted ROC AUC", "Each class's ROC AUC against the rest, averaged by size.",
            CLASS_RANKS, lambda average: average("roc_auc", "weighted"),
-           undefined=ONE_CLASS, interval=BY_CLASS),
+           undefined=ONE_CLASS, interval=BY_CLASS, smallest_part=smallest_class),
     Metric("average_precision_macro", "Macro average precision",
            "Each class's average precision against the rest, averaged with equal say.",
            CLASS_RANKS, lambda average: average("average_precision", "macro"),
-           interval=CLASS_AVERAGE),
+           interval=CLASS_AVERAGE, smallest_part=smallest_class),
     top(2),
     top(5),
     log_loss(lambda run: run.score_of_truth.astype(float)),

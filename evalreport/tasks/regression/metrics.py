@@ -6,13 +6,12 @@ import numpy as np
 
 from evalreport.common.arrays import Array
 from evalreport.stats.intervals import HeavyTailed, OrderStatistics, ShareOfVariance
-from evalreport.stats.means import Mean, Means
+from evalreport.stats.means import Mean, means_of
 from evalreport.stats.metric import ANY, FROM_ZERO, UP_TO_ONE, AnyMetric, Family, Metric, Unsmooth
-from evalreport.stats.quantiles import Quantiles
-from evalreport.stats.run import Run
+from evalreport.stats.run import Run, truth_of
 
-ERROR_MEANS = Family("predictions", Means)
-ERROR_MEDIAN = Family("predictions", lambda run: Quantiles(run.sample, absolute_error(run)))
+ERROR_MEANS = Family("predictions", means_of)
+ERROR_MEDIAN = Family("predictions", lambda run: run.quantiles(absolute_error))
 
 CONSTANT_TRUTH = "the truth is constant"
 
@@ -23,6 +22,10 @@ def error(run: Run) -> Array:
 
 def absolute_error(run: Run) -> Array:
     return np.asarray(np.abs(run.errors))
+
+
+def largest_error(run: Run) -> Array:
+    return np.asarray(absolute_error(run).max())
 
 
 def squared_error(run: Run) -> Array:
@@ -40,8 +43,8 @@ def variance_of(centred: Callable[[Run], Array]) -> Callable[[Mean], Array]:
     return lambda mean: mean(squared) - mean(centred) ** 2
 
 
-truth_variance = variance_of(lambda run: run.sample.centred_truth)
-error_variance = variance_of(lambda run: run.sample.centred(run.errors))
+truth_variance = variance_of(lambda run: run.centred(truth_of))
+error_variance = variance_of(lambda run: run.centred(error))
 
 # fmt: off
 METRICS: tuple[AnyMetric, ...] = (
@@ -61,7 +64,7 @@ METRICS: tuple[AnyMetric, ...] = (
     Metric("median_ae", "Median error", "Half of the absolute errors are smaller than this.",
            ERROR_MEDIAN, lambda median: median, direction="lower", bounds=FROM_ZERO, interval=OrderStatistics()),
     Metric("max_error", "Largest error", "The largest absolute error on any row.",
-           Family("predictions", Unsmooth), lambda run: absolute_error(run).max(),
+           Family("predictions", Unsmooth), lambda run: run.total(largest_error, np.maximum),
            direction="lower", bounds=FROM_ZERO),
     Metric("mape", "MAPE", "The mean absolute error as a share of the truth: 0.1 is 10%.",
            ERROR_MEANS, lambda mean: mean(relative_error),
