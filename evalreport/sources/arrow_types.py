@@ -30,7 +30,13 @@ def is_list(kind: pa.DataType) -> bool:
 
 def simplified(data: pa.Array | pa.ChunkedArray, refuse: Callable[[str], EvalReportError]) -> pa.ChunkedArray:
     """As numbers, text, times, lists or records. Durations become seconds."""
-    data = pa.chunked_array([data]) if isinstance(data, pa.Array) else data
+    try:
+        return _simplified(pa.chunked_array([data]) if isinstance(data, pa.Array) else data, refuse)
+    except pa.ArrowException:
+        raise refuse(f"holds {data.type}, which cannot be read as text or numbers. Save it as one of those") from None
+
+
+def _simplified(data: pa.ChunkedArray, refuse: Callable[[str], EvalReportError]) -> pa.ChunkedArray:
     if pa.types.is_dictionary(data.type):
         if "view" in str(data.type.value_type):  # as polars writes them; Arrow cannot look values up in these
             data = data.cast(pa.dictionary(data.type.index_type, pa.large_string()))
@@ -51,10 +57,7 @@ def simplified(data: pa.Array | pa.ChunkedArray, refuse: Callable[[str], EvalRep
         return data.cast(pa.float64())
     if any(test(data.type) for test in (holds_numbers, holds_text, pa.types.is_nested, pa.types.is_temporal)):
         return data
-    try:
-        return data.cast(pa.large_string())
-    except pa.ArrowException:
-        raise refuse(f"holds {data.type}, which is neither text nor numbers") from None
+    return data.cast(pa.large_string())
 
 
 def _as_python_shows(data: pa.ChunkedArray) -> pa.ChunkedArray:

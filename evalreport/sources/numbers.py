@@ -65,10 +65,10 @@ def matches(text: pa.ChunkedArray, pattern: str) -> Array:
     return to_numpy(pc.match_substring_regex(text, f"^(?:{pattern})$"))
 
 
-def may_hold(text: pa.ChunkedArray, characters: bytes) -> bool:
+def may_hold(text: pa.ChunkedArray, *pieces: bytes) -> bool:
     """False if no cell holds any of them. Searching the raw bytes is many times quicker than searching each cell."""
     contents = (bytes(chunk.buffers()[2] or b"") for chunk in text.chunks)
-    return any(character in content for content in contents for character in characters)
+    return any(piece in content for content in contents for piece in pieces)
 
 
 def plain_numbers(text: pa.ChunkedArray) -> Array | None:

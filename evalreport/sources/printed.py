@@ -22,7 +22,7 @@ def may_hold_lists(text: pa.ChunkedArray) -> bool:
 
 def without_wrappers(text: pa.ChunkedArray) -> pa.ChunkedArray:
     """Only cells that are wholly such a value change, so prose that mentions one stays as it is."""
-    if not may_hold(text, b"(_"):
+    if not may_hold(text, b"(", b"np."):
         return text
     wrapped = pc.match_substring_regex(text, rf"^\s*(?:{_WRAPPED}|\[(?:(?:{_WRAPPED})[\s,]*)+\])\s*$")
     if not pc.any(wrapped).as_py():
