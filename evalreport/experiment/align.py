@@ -9,16 +9,17 @@ from evalreport.common.arrays import Array
 from evalreport.common.formatting import series
 from evalreport.errors import EvalReportError, quoted
 from evalreport.experiment.parts import RunRows
-from evalreport.experiment.row_keys import RowKeys, row_keys
+from evalreport.experiment.row_keys import RowKeys
 from evalreport.options import Options
 from evalreport.schema import ids
 from evalreport.schema.run_table import RunTable
 
 
-def align(runs: Sequence[RunRows], options: Options, is_judged: bool) -> tuple[list[RunRows], list[str]]:
+def align(
+    runs: Sequence[RunRows], found: RowKeys, options: Options, is_judged: bool
+) -> tuple[list[RunRows], list[str]]:
     """The runs of one split, each with its cohort, and notes on how they were aligned."""
     entries = [run.entry for run in runs]
-    found = row_keys(entries, options) if len(runs) > 1 else RowKeys([None], [])
     keys = found.codes
     # Each run was joined to the labels on its own, and may have lost other ids there.
     has_lost_ids = options.drop_missing and found.columns and any(entry.without_prediction for entry in entries)
@@ -34,7 +35,8 @@ def align(runs: Sequence[RunRows], options: Options, is_judged: bool) -> tuple[l
             if matched := _in_order_of(entries[head], keys[head], entry, key, may_conflict):
                 entries[index], cohorts[index] = matched, head
                 break
-    aligned = [replace(run, entry=entries[index], cohort=cohorts[index]) for index, run in enumerate(runs)]
+    unique = found.columns[0] if found.are_unique and found.columns else ""
+    aligned = [replace(run, entry=entries[at], cohort=cohorts[at], unique_ids=unique) for at, run in enumerate(runs)]
     return aligned, _notes(found, cohorts, options)
 
 

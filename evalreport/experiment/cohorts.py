@@ -9,6 +9,7 @@ from evalreport.common import limits
 from evalreport.common.arrays import Array
 from evalreport.experiment.experiment import Cohort
 from evalreport.experiment.groups import grouping_of
+from evalreport.experiment.parts import RunRows
 from evalreport.experiment.side_columns import agreed_column
 from evalreport.experiment.slicing import searchable, slices_by_column
 from evalreport.options import Options
@@ -38,9 +39,10 @@ def _amounts_of(entries: Sequence[RunTable], name: str) -> Array:
     return amounts
 
 
-def cohort_of(entries: Sequence[RunTable], sample: Sample, amounts: Collection[str], options: Options) -> Cohort:
+def cohort_of(runs: Sequence[RunRows], sample: Sample, amounts: Collection[str], options: Options) -> Cohort:
     """Without slices or folds, which only the judged rows have."""
-    grouping = grouping_of(entries, options)
+    entries = [run.entry for run in runs]
+    grouping = grouping_of(entries, runs[0].unique_ids, options)
     sample = replace(
         sample,
         weights=weights_of(entries, options.weight) if options.weight else None,

@@ -31,21 +31,21 @@ def names_entities(name: str) -> bool:
     return ids.names_cases(name) or bool(_PERSON.fullmatch(name_key(name)))
 
 
-def grouping_of(entries: Sequence[RunTable], options: Options) -> Grouping:
+def grouping_of(entries: Sequence[RunTable], unique_ids: str, options: Options) -> Grouping:
     """By `--group`, or else by the repeating id that leaves the fewest independent rows."""
     found: dict[str, tuple[RunTable, Array]] = {}
     for entry in entries:
-        if not found and (column := ids.declared_id(entry.table, options)):
+        if not found and (column := ids.declared_id(entry.table, options)) and column.name != unique_ids:
             found[column.name] = entry, _codes(column)
     declared = set(found)
     for entry in entries:
         for name in filter(names_entities, unused_columns(entry, options)):
-            if name not in found and not entry.table[name].cells.is_vector:
+            if name not in (*found, unique_ids) and not entry.table[name].cells.is_vector:
                 found[name] = entry, _codes(entry.table[name])
     repeating = {name: codes for name, (_, codes) in found.items() if codes.max() + 1 < len(codes)}
     enough = [name for name in repeating if name in declared or _values(found[name][0].table[name]) >= FEWEST_GROUPS]
     finest = max(found, key=lambda name: found[name][1].max(), default=None)
-    duplicates = duplicate_rows(*found[finest]) if finest and finest in enough else 0
+    duplicates = duplicate_rows(*found[finest]) if finest and finest in enough and not unique_ids else 0
 
     if options.group == OFF:
         return Grouping(duplicates=duplicates)

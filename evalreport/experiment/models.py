@@ -34,7 +34,7 @@ class Assembler:
 
         def cohort(key: int) -> Cohort:
             sample = self.readings.truth_of(self.places[members[key][0]])
-            plain = cohort_of(entries[key], sample, self.readings.task.amount_columns(), self.options)
+            plain = cohort_of(members[key], sample, self.readings.task.amount_columns(), self.options)
             return with_parts(plain, entries[key], self.gated, self.options) if is_judged else plain
 
         cohorts = dict(zip(members, parallel_map(cohort, members, threads_for(len(runs[0].entry))), strict=True))

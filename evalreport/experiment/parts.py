@@ -83,4 +83,5 @@ class RunRows:
     part: Part
     entry: RunTable
     model: int  # its place among the models
+    unique_ids: str = ""  # a column that is known not to repeat, which need not be looked at again
     cohort: int = 0  # equal, within a split, for those on the same rows

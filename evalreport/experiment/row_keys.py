@@ -23,20 +23,31 @@ class RowKeys:
 
     codes: list[Array | None]
     columns: list[str]
+    are_unique: bool = False  # the column itself does not repeat
     is_by_order: bool = False  # the ids repeat, so they can only confirm the order of the rows
 
 
-def row_keys(entries: Sequence[RunTable], options: Options) -> RowKeys:
+def declared_codes(entries: Sequence[RunTable], options: Options) -> list[Array | None]:
+    """Of each run's id column. A million ids of text take longer to match than to score, so it is done once."""
+    declared = [ids.declared_id(entry.table, options) for entry in entries]
+    codes = iter(ids.joint_codes(list(filter(None, declared))) if any(declared) else [])
+    return [next(codes) if column else None for column in declared]
+
+
+def row_keys(entries: Sequence[RunTable], id_codes: Sequence[Array | None], options: Options) -> RowKeys:
     declared = [ids.declared_id(entry.table, options) for entry in entries]
     is_settled = options.id or (all(declared) and not all(map(_counts_rows, filter(None, declared))))
     if not is_settled and len({id(entry.table) for entry in entries}) > 1:
         found = _by_other_columns(entries, options)
         if found:
             return found
-    columns = [column for column in declared if column]
+    known = [codes for codes in id_codes if codes is not None]
+    names = [declared[0].name] if declared[0] and all(declared) else []
+    if _are_unique(known):
+        return RowKeys(list(id_codes), names, are_unique=True)
     having = [entry for entry, column in zip(entries, declared, strict=True) if column]
-    keys = iter(_told_apart(ids.joint_codes(columns), having, options.fold) if columns else [])
-    return RowKeys([next(keys) if column else None for column in declared], [columns[0].name] if all(declared) else [])
+    keys = iter(_told_apart(known, having, options.fold))
+    return RowKeys([next(keys) if column else None for column in declared], names)
 
 
 def _counts_rows(column: Column) -> bool:
@@ -61,7 +72,7 @@ def _by_other_columns(entries: Sequence[RunTable], options: Options) -> RowKeys 
     unique = {name: codes for name, codes in named.items() if _are_unique(codes)}
     # One that only counts the rows would hide what another shows.
     for name, codes in sorted(unique.items(), key=lambda item: (_are_equal(item[1]), not _overlap(item[1]))):
-        return RowKeys(list(codes), [name])
+        return RowKeys(list(codes), [name], are_unique=True)
     for columns in _unnamed_ids(entries, shared):
         codes = ids.joint_codes(columns)
         if _are_unique(codes) and _overlap(codes):
@@ -112,8 +123,6 @@ def _overlap(codes: Sequence[Array]) -> bool:
 
 def _told_apart(keys: list[Array], entries: Sequence[RunTable], fold: str | None) -> list[Array]:
     """Rows of one id are told apart by their fold, and then by their order."""
-    if _are_unique(keys):
-        return keys
     names = [spelled(entry.table.names, fold) if fold else None for entry in entries]
     folds = [entry.table[name] for entry, name in zip(entries, names, strict=True) if name]
     if len(folds) == len(entries):

@@ -11,6 +11,7 @@ from evalreport.experiment.gaps import has_no_predictions, without_missing, with
 from evalreport.experiment.parts import TRAIN, Part, RunRows, grouped
 from evalreport.experiment.reading import run_tables
 from evalreport.experiment.roles import refuse_skipped_candidate
+from evalreport.experiment.row_keys import declared_codes, row_keys
 from evalreport.experiment.seeds import refuse_unlike_seeds
 from evalreport.experiment.splits import judged_splits
 from evalreport.experiment.stacked import refuse_stacked
@@ -71,12 +72,12 @@ def aligned_splits(runs: Sequence[RunRows], names: Sequence[str], options: Optio
 
 
 def _aligned(runs: list[RunRows], options: Options, is_judged: bool) -> tuple[list[RunRows], list[str]]:
-    def check(run: RunRows) -> None:
-        if is_judged:
-            refuse_stacked(run.entry, options)
-
-    parallel_map(check, runs, threads_for(len(runs[0].entry)))
-    runs, notes = align(runs, options, is_judged)
+    entries = [run.entry for run in runs]
+    id_codes = declared_codes(entries, options)
+    if is_judged:
+        for entry, codes in zip(entries, id_codes, strict=True):
+            refuse_stacked(entry, codes, options)
+    runs, notes = align(runs, row_keys(entries, id_codes, options), options, is_judged)
     refuse_unlike_seeds(runs, is_judged)
     return without_missing(without_weightless(runs, options.weight), options.drop_missing), notes
 

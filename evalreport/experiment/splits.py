@@ -8,6 +8,7 @@ import numpy as np
 
 from evalreport.common import limits
 from evalreport.common.arrays import Array
+from evalreport.common.parallel import parallel_map, threads_for
 from evalreport.errors import EvalReportError
 from evalreport.experiment.parts import OFF, SEPARATORS, TRAIN, VALIDATION, Part, cut_out, grouped, is_judged
 from evalreport.options import Options
@@ -173,7 +174,8 @@ class _Division:
 def with_splits(parts: Sequence[Part], labels: Table | None, column: str | None, options: Options) -> list[Part]:
     """One part for each split, each with its own rows of the labels. One table's split column serves all."""
     of_labels = _Division.of(labels, _rows_by_split(labels, column)) if labels else _Division({}, {})
-    runs = [_own_splits(run, column) for run in grouped(parts, lambda part: (part.owner, part.seed)).values()]
+    of_each_run = grouped(parts, lambda part: (part.owner, part.seed)).values()
+    runs = parallel_map(lambda run: _own_splits(run, column), of_each_run, threads_for(parts[0].table.length))
     leading = next((each for each in (of_labels, *(division for _, division in runs)) if each.tables), None)
     if leading is None:
         return [replace(part, labels=labels) for part in parts]

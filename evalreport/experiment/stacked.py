@@ -12,7 +12,7 @@ from evalreport.experiment.groups import duplicate_rows
 from evalreport.experiment.side_columns import unused_columns
 from evalreport.options import Options
 from evalreport.schema import ids
-from evalreport.schema.categories import categories_of
+from evalreport.schema.categories import categories_of, dense_codes
 from evalreport.schema.conventions import name_key
 from evalreport.schema.run_table import RunTable
 from evalreport.sources.column import Column
@@ -36,17 +36,17 @@ def names_runs(name: str) -> bool:
     return any(pattern.fullmatch(name_key(name)) for pattern in (_SEED, _QUANTILE, _MODEL))
 
 
-def refuse_stacked(entry: RunTable, options: Options) -> None:
+def refuse_stacked(entry: RunTable, id_codes: Array | None, options: Options) -> None:
     """A column that an option names means what the option says, and is left alone."""
     unused = unused_columns(entry, options)
     for name in filter(names_runs, unused):
         if _repeats_cases(entry, entry.table[name], options):
             raise _stacked(entry, [name])
     id_column = ids.declared_id(entry.table, options)
-    if id_column is None:
+    if id_column is None or id_codes is None or (row := ids.repeated(id_codes)) is None:
         return
-    (codes,) = ids.joint_codes([id_column])
-    if (row := ids.repeated(codes)) is None or duplicate_rows(entry, codes) == len(codes) - codes.max() - 1:
+    codes = dense_codes(id_codes)
+    if duplicate_rows(entry, codes) == len(codes) - codes.max() - 1:
         return
     other_truth = entry.truth.disagreement(entry.truth.take(ids.positions(codes, codes)))
     if other_truth is None and not options.group and (settings := _settings(entry, codes, unused)):
@@ -76,7 +76,7 @@ def _blocks(column: Column) -> list[Array]:
 def _repeats_cases(entry: RunTable, column: Column, options: Options) -> bool:
     """A car's `model` is a feature: its values are on different cases."""
     blocks = _blocks(column)
-    if not blocks or _SEED.fullmatch(name_key(column.name)):
+    if not blocks or _SEED.fullmatch(name_key(column.name)) or column.name in entry.table.partition_keys:
         return bool(blocks)
     first, second, *others = blocks
     named = [entry.table[name] for name in entry.table.names if ids.names_cases(name)]

@@ -18,6 +18,7 @@ from evalreport.sources.numbers import to_numpy
 from evalreport.sources.table import Table
 
 _NAMED_LIKE_ID = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid))$|[a-z]I[dD]$")
+_FIRST_FEW = 5  # columns; an id that is not named like one stands near the front
 _NAMED_LIKE_FILE = re.compile(r"(image|img|audio|video|doc|input)?(file(name|path)?|fname|path|url)|(image|img)(name)?")
 # These ids name what made the row, or what it says, and so may differ between runs on one case.
 _OF_NO_CASE = re.compile(
@@ -80,15 +81,23 @@ def ids_for_labels(table: Table, labels: Table, options: Options, taken: Collect
         return [table[mine], labels[theirs]]
     shared = shared_columns([table, labels], taken)
     named = _pairs(table, labels, lambda column: bool(_NAMED_LIKE_ID.search(column.name)))
-    leading = {column for each in (table, labels) for column in each.columns[:5] if column.name not in taken}
+    leading = {column for each in (table, labels) for column in each.columns[:_FIRST_FEW] if column.name not in taken}
     of_text = _pairs(table, labels, lambda column: column in leading and _looks_unique(column))
-    for columns in chain(shared, named, of_text):
+    for columns in chain(_loaded_together(shared, [table, labels]), named, of_text):
         if _name_rows(columns) or (_NAMED_LIKE_ID.search(columns[1].name) and _name_rows(columns, unique_from=1)):
             return columns
     if table.length == labels.length:
         for first, second in shared:
             _refuse_other_order(first, second)
     return None
+
+
+def _loaded_together(shared: list[list[Column]], tables: Sequence[Table]) -> Iterator[list[Column]]:
+    """An id is nearly always among the first few. Past those, one read is far cheaper than one for each column."""
+    yield from shared[:_FIRST_FEW]
+    for place, table in enumerate(tables):
+        table.prefetch({columns[place].name for columns in shared[_FIRST_FEW:]})
+    yield from shared[_FIRST_FEW:]
 
 
 def _pairs(table: Table, other: Table, is_fit: Callable[[Column], bool]) -> Iterator[list[Column]]:
