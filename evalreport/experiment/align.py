@@ -84,6 +84,7 @@ def _in_order_of(
         raise entry.truth.column.refuse(
             row,
             f"differs from {quoted(mine.column.text(row))}, the truth of the same id in "
-            f"{mine.column.place(row)}. One id cannot have two truths: check the test sets, or --id",
+            f"{mine.column.place(row)}. One id cannot have two truths: check the test sets, or --id "
+            "(--id none aligns by row order)",
         )
     return entry if is_same_rows else None

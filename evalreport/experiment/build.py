@@ -6,7 +6,7 @@ from dataclasses import replace
 from evalreport.experiment.experiment import Experiment
 from evalreport.experiment.models import Assembler
 from evalreport.experiment.names import Lineup
-from evalreport.experiment.parts import TRAIN, VALIDATION, Part
+from evalreport.experiment.parts import TRAIN, VALIDATION, Part, refuse_shared_column
 from evalreport.experiment.read_as import read_as
 from evalreport.experiment.reading import read_tables
 from evalreport.experiment.roles import in_order_of_history, roles_of
@@ -21,6 +21,7 @@ from evalreport.sources.table import Table
 def build_experiment(
     parts: Sequence[Part], labels: Table | None, train: Table | None, gated: Collection[str], options: Options
 ) -> Experiment:
+    refuse_shared_column(options)
     column = split_column([*(part.table for part in parts), *filter(None, [labels])], options)
     parts = with_seeds(joined_by_name(in_order_of_history(parts, options), options), options.seed)
     parts = with_splits(parts, labels, column, options)

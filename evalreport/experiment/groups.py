@@ -1,6 +1,5 @@
 """Rows that are not independent: those of one patient, of one id, or that are copies of each other."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,23 +11,17 @@ from evalreport.experiment.side_columns import agreed_column, unused_columns
 from evalreport.options import Options
 from evalreport.schema import ids
 from evalreport.schema.categories import dense_codes
-from evalreport.schema.conventions import name_key
 from evalreport.schema.run_table import RunTable
 from evalreport.sources.column import Column
 
 # An id with fewer values names a few sites or shops, and so few groups would give no useful interval.
 FEWEST_GROUPS = 20
-_PERSON = re.compile(r"(patient|participant|speaker|customer|user)(id|no|nr|nbr|num|number)?|(subject|group|case)id")
 
 
 class Grouping(NamedTuple):
     column: str = ""
     codes: Array | None = None  # None if every row stands alone
     duplicates: int = 0
-
-
-def names_entities(name: str) -> bool:
-    return ids.names_cases(name) or bool(_PERSON.fullmatch(name_key(name)))
 
 
 def grouping_of(entries: Sequence[RunTable], unique_ids: str, options: Options) -> Grouping:
@@ -39,7 +32,7 @@ def grouping_of(entries: Sequence[RunTable], unique_ids: str, options: Options) 
             found[column.name] = entry, _codes(column)
     declared = set(found)
     for entry in entries:
-        for name in filter(names_entities, unused_columns(entry, options)):
+        for name in filter(ids.names_cases, unused_columns(entry, options)):
             if name not in (*found, unique_ids) and not entry.table[name].cells.is_vector:
                 found[name] = entry, _codes(entry.table[name])
     repeating = {name: codes for name, (_, codes) in found.items() if codes.max() + 1 < len(codes)}

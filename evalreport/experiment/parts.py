@@ -3,9 +3,12 @@
 import re
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 from typing import Self, TypeVar
 
+from evalreport.errors import EvalReportError, quoted
+from evalreport.options import Options, flag_of
 from evalreport.schema.run_table import RunTable
 from evalreport.sources.table import Loaded, Table
 
@@ -21,9 +24,15 @@ def is_judged(split: str) -> bool:
     return split not in (TRAIN, VALIDATION)
 
 
-def column_option(value: str | None) -> str | None:
-    """The column that an option names, unless the option is turned off."""
-    return None if value == OFF else value
+def refuse_shared_column(options: Options) -> None:
+    """Each of these divides the rows in its own way, so one column cannot serve two of them."""
+    dividers = {name: getattr(options, name) for name in ("split", "seed", "run_column", "fold")}
+    for first, second in combinations(dividers, 2):
+        if dividers[first] and dividers[first] == dividers[second]:
+            raise EvalReportError(
+                f"{flag_of(first)} and {flag_of(second)} both name {quoted(dividers[first])}. Its values are either "
+                "splits, seeds, models or folds: keep the option that says which."
+            )
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:

@@ -77,6 +77,8 @@ def _by_other_columns(entries: Sequence[RunTable], options: Options) -> RowKeys 
         codes = ids.joint_codes(columns)
         if _are_unique(codes) and _overlap(codes):
             return RowKeys(list(codes), [columns[0].name])
+    if indexed := _by_index(entries):
+        return indexed
     # A column with one value in each run names the run.
     repeating = {name: codes for name, codes in named.items() if any(np.ptp(each) for each in codes)}
     if all(map(_are_equal, repeating.values())):
@@ -101,6 +103,22 @@ def _unnamed_ids(entries: Sequence[RunTable], shared: list[list[Column]]) -> Ite
         is_text = is_distinct and has_moved and not columns[0].cells.is_numeric
         if (is_first or is_text) and _may_be_ids(columns):
             yield columns
+
+
+def _by_index(entries: Sequence[RunTable]) -> RowKeys | None:
+    """pandas' index, saved without a name. It may have been reset, so it counts only if the truths bear it out."""
+    columns = [column for entry in entries for column in entry.table.unnamed[:1]]
+    if len(columns) < len(entries) or all(map(_counts_rows, columns)) or not _may_be_ids(columns):
+        return None
+    codes = ids.joint_codes(columns)
+    if not _are_unique(codes) or _are_equal(codes):
+        return None
+    for entry, own in zip(entries[1:], codes[1:], strict=True):
+        found = ids.positions(codes[0], own)
+        is_same_set = len(found) == len(own) and (found >= 0).all()
+        if not is_same_set or entries[0].truth.disagreement(entry.truth.take(found)) is not None:
+            return None
+    return RowKeys(list(codes), [columns[0].name], are_unique=True)
 
 
 def _may_be_ids(columns: Sequence[Column]) -> bool:

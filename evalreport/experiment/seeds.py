@@ -15,8 +15,7 @@ def with_seeds(parts: Sequence[Part], name: str | None) -> list[Part]:
     """A source that does not have the seed is a model that ran once."""
     if name is None:
         return list(parts)
-    joined = _joined_by_parameter([_joined_by_name(part, name) for part in parts], name)
-    seeded = [each for part in joined for each in _divided_by_column(part, name)]
+    seeded = [each for part in _joined_by_parameter(list(parts), name) for each in _by_column_or_name(part, name)]
     if not any(part.seed for part in seeded):
         parameters = dict.fromkeys(key for part in parts for key in part.loaded.source.parameters)
         logged = f" The parameters are {listing(parameters, 25)}." if parameters else ""
@@ -27,26 +26,31 @@ def with_seeds(parts: Sequence[Part], name: str | None) -> list[Part]:
     return seeded
 
 
-def _joined_by_name(part: Part, name: str) -> Part:
-    """As in `rf_seed3.csv`, or `rf/seed=3/predictions.csv`."""
-    if part.seed or spelled(part.loaded.source.parameters, name):
-        return part
+def _by_column_or_name(part: Part, name: str) -> list[Part]:
+    """A name is like `rf_seed3.csv` or `rf/seed=3/predictions.csv`; or like `rf_3.csv`, if its column says 3."""
+    if part.seed:
+        return [part]
+    column = spelled(part.table.names, name)
+    rows_of = categories_of(part.table[column], limits.RUNS, "seeds").rows() if column else {}
+    if len(rows_of) > 1:
+        return [replace(part.holding(part.table.take(rows)), seed=seed) for seed, rows in rows_of.items()]
+
     pattern = re.compile(rf"(?<![^\W\d_]){re.escape(name)}[-_= ]?(\d+)", re.IGNORECASE)
     folder = part.folder.as_posix() if part.folder else ""
-    if found := pattern.search(part.loaded.name):
-        part = part.named(cut_out(part.loaded.name, found) or _last_folder(folder))
-    elif in_folders := list(pattern.finditer(folder)):
-        found = in_folders[-1]
-        folder = cut_out(folder, found)
-        qualifiers = [cut_out(each, at) if (at := pattern.search(each)) else each for each in part.loaded.qualifiers]
-        part = replace(part, loaded=replace(part.loaded, qualifiers=tuple(qualifiers)))
-    else:
-        return part
-    return replace(part, owner=("seeds", folder, part.loaded.name), seed=found[1])
+    seeds = [*pattern.findall(folder), *pattern.findall(part.loaded.name), *rows_of]
+    if not seeds:
+        return [part]
 
+    def unseeded(path: str) -> str:
+        found = list(pattern.finditer(path))
+        return cut_out(path, found[-1]) if found else path
 
-def _last_folder(folder: str) -> str:
-    return folder.rpartition("/")[2] or "model"
+    folder, stem = unseeded(folder), unseeded(part.loaded.name)
+    if stem == part.loaded.name and rows_of:
+        stem = without_seed(stem, name, seeds[-1])
+    part = part.named(stem or folder.rpartition("/")[2] or "model")
+    loaded = replace(part.loaded, qualifiers=tuple(map(unseeded, part.loaded.qualifiers)))
+    return [replace(part, loaded=loaded, owner=("seeds", folder, loaded.name), seed=seeds[-1])]
 
 
 def without_seed(run_name: str, name: str, seed: str) -> str:
@@ -87,19 +91,6 @@ def _joined_by_parameter(parts: list[Part], name: str) -> list[Part]:
             loaded = replace(part.loaded, name=title, qualifiers=(f"{title} ({settings})",) if settings else ())
             joined[part] = replace(part, loaded=loaded, owner=("seeds", first.owner), seed=seeds[part])
     return [joined.get(part, part) for part in parts]
-
-
-def _divided_by_column(part: Part, name: str) -> list[Part]:
-    if part.seed or (column := spelled(part.table.names, name)) is None:
-        return [part]
-    rows_of = categories_of(part.table[column], limits.RUNS, "seeds").rows()
-    if len(rows_of) > 1:
-        return [replace(part.holding(part.table.take(rows)), seed=seed) for seed, rows in rows_of.items()]
-    # One file for each seed, as in `rf_3.csv`.
-    (seed,) = rows_of
-    folder = part.folder.as_posix() if part.folder else ""
-    part = part.named(without_seed(part.loaded.name, name, seed) or _last_folder(folder))
-    return [replace(part, owner=("seeds", folder, part.loaded.name), seed=seed)]
 
 
 def refuse_unlike_seeds(runs: Sequence[RunRows], is_judged: bool) -> None:

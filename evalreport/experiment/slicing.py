@@ -7,7 +7,6 @@ import pyarrow as pa
 
 from evalreport.common import limits
 from evalreport.errors import EvalReportError
-from evalreport.experiment.groups import names_entities
 from evalreport.experiment.personal import is_named_personal, looks_personal
 from evalreport.experiment.side_columns import agreed_column, unused_columns
 from evalreport.options import Options
@@ -63,7 +62,7 @@ def searchable(entries: Sequence[RunTable], options: Options) -> dict[str, Colum
 def _may_describe_cases(name: str) -> bool:
     key = name_key(name)
     is_output = key in conventions.KNOWN_NAMES or conventions.SOUNDS_LIKE_OUTPUT.search(key) or _OUTCOME.fullmatch(key)
-    return not (is_output or ids.is_named_like_id(name) or names_entities(name) or is_named_personal(name))
+    return not (is_output or ids.is_named_like_id(name) or ids.names_cases(name) or is_named_personal(name))
 
 
 def _has_slices(column: Column) -> bool:

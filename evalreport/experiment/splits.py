@@ -64,11 +64,16 @@ def joined_by_name(parts: Sequence[Part], options: Options) -> list[Part]:
     if all(len({splits[part] for part in members}) == 1 for members in families.values()):
         return list(parts)
 
+    def is_split(part: Part) -> bool:
+        """Beside runs with splits, `xgb_test` is one too, but `dev baseline` is only a name."""
+        has_others = len(families[family(part, stems[part])]) > 1
+        return has_others or is_judged(splits[part]) or words[part].end() == len(part.loaded.name)
+
     def joined(part: Part) -> Part:
         name = stems[part] or (part.folder.name if part.folder else "run")
         return replace(part.named(name), owner=family(part, stems[part]), split=splits[part])
 
-    return [joined(part) if part in words else part for part in parts]
+    return [joined(part) if part in words and is_split(part) else part for part in parts]
 
 
 def split_column(tables: Sequence[Table], options: Options) -> str | None:

@@ -19,7 +19,10 @@ from evalreport.sources.table import Table
 
 _NAMED_LIKE_ID = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid))$|[a-z]I[dD]$")
 _FIRST_FEW = 5  # columns; an id that is not named like one stands near the front
-_NAMED_LIKE_FILE = re.compile(r"(image|img|audio|video|doc|input)?(file(name|path)?|fname|path|url)|(image|img)(name)?")
+_FILE_OR_PERSON = re.compile(
+    r"(image|img|audio|video|doc|input)?(file(name|path)?|fname|path|url)|(image|img)(name|id)?|"
+    r"(patient|participant|speaker|customer|user)(id|no|nr|nbr|num|number)?|(subject|group|case)id"
+)
 # These ids name what made the row, or what it says, and so may differ between runs on one case.
 _OF_NO_CASE = re.compile(
     r"(mlflow)?(run|experiment|model|trial|job|batch|worker|wflow|config|checkpoint|version|fold|split|seed|"
@@ -48,7 +51,7 @@ def is_named_like_id(name: str) -> bool:
 def names_cases(name: str) -> bool:
     """By its name, a column that is the same for a case whichever run predicted it: `image_id`, but not `run_id`."""
     key = name_key(name)
-    return bool(is_named_like_id(name) or _NAMED_LIKE_FILE.fullmatch(key)) and not _OF_NO_CASE.fullmatch(key)
+    return bool(is_named_like_id(name) or _FILE_OR_PERSON.fullmatch(key)) and not _OF_NO_CASE.fullmatch(key)
 
 
 def matching_ids(table: Table, other: Table, options: Options) -> list[Column] | None:

@@ -167,3 +167,13 @@ def test_repeating_ids_align_together_or_show_other_rows():
 )
 def test_what_belongs_to_a_run_does_not_part_the_runs(columns):
     assert results(*sorted_pair(columns("a"), columns("b"))).runs[1].comparable
+
+
+def test_a_saved_index_aligns_runs_if_the_truths_bear_it_out():
+    old, new = sorted_pair({}, {})
+    old.to_csv("old.csv")
+    new[::-1].sort_values("y_true", kind="stable").to_csv("moved.csv")
+    new.set_axis(range(599, -1, -1)).to_csv("renumbered.csv")
+    wanted = [each.p_value for each in results(old, new).comparisons]
+    for other in ("moved.csv", "renumbered.csv"):
+        assert [each.p_value for each in results("old.csv", other).comparisons] == wanted

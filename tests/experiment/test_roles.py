@@ -95,3 +95,11 @@ def test_the_search_takes_what_describes_the_cases():
     cohort = experiment.test_sets[0].models[0].cohort
     assert (list(cohort.searchable), cohort.slices, experiment.sliceable) == (["shop", "age", "tier"], {}, ["shop"])
     assert np.array_equal(cohort.searchable["tier"].numbers(), rows % 3)
+
+
+def test_a_cost_column_is_read_for_the_judged_rows():
+    table = binary().assign(amount=np.arange(600) / 4, split=["train", "test"] * 300)
+    amounts = models({"a": table}, cost_fn="amount")["a"].cohort.sample.amounts
+    assert np.array_equal(amounts["amount"], table.amount[1::2])
+    for bad in (-1, None, np.inf):
+        assert "is not a usable cost" in refused(table.assign(amount=[*range(599), bad]), cost_fn="amount")

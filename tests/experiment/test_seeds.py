@@ -114,3 +114,17 @@ def test_a_seed_that_is_nowhere():
 
 def test_columns_of_text_are_no_list_of_seeds():
     assert list(models({"y_true": ["a", "b", "a"], "y_pred": ["a", "b", "b"]})) == ["run 1"]
+
+
+def test_a_folder_for_each_seed_with_a_file_for_each_split():
+    paths = []
+    for (name, seed), table in stacked().groupby(["model", "seed"]):
+        Path(f"{name}/seed{seed}").mkdir(parents=True)
+        for split, rows in (("train", table[:400]), ("test", table[400:])):
+            paths.append(f"{name}/seed{seed}/{split}.csv")
+            rows.drop(columns="model").to_csv(paths[-1], index=False)
+    check(models(*paths, seed="seed"), slice(400, None))
+
+
+def test_one_column_is_not_both_seeds_and_folds():
+    assert "--seed and --fold both name 'seed'" in refused(stacked(), run_column="model", seed="seed", fold="seed")
