@@ -32,8 +32,8 @@ def grouping_of(entries: Sequence[RunTable], unique_ids: str, options: Options) 
             found[column.name] = entry, _codes(column)
     declared = set(found)
     for entry in entries:
-        for name in filter(ids.names_cases, unused_columns(entry, options)):
-            if name not in (*found, unique_ids) and not entry.table[name].cells.is_vector:
+        for name in filter(ids.names_entities, unused_columns(entry, options)):
+            if name not in (*found, unique_ids) and ids.may_be_ids([entry.table[name]]):
                 found[name] = entry, _codes(entry.table[name])
     repeating = {name: codes for name, (_, codes) in found.items() if codes.max() + 1 < len(codes)}
     enough = [name for name in repeating if name in declared or _values(found[name][0].table[name]) >= FEWEST_GROUPS]

@@ -64,7 +64,7 @@ def _meaningful(entry: RunTable, group: str, options: Options) -> Sequence[str]:
     for name in unused_columns(entry, options):
         if name == group or (declared and name == declared.name):
             continue
-        may_group = ids.names_cases(name) and not group and _repeats_early(entry, name)
+        may_group = ids.names_entities(name) and not group and _repeats_early(entry, name)
         if _MEANINGFUL.fullmatch(name_key(name)) or ((may_group or names_runs(name)) and divides_rows(name)):
             found.append(name)
     return found

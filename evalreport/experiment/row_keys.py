@@ -67,7 +67,7 @@ def _by_other_columns(entries: Sequence[RunTable], options: Options) -> RowKeys 
     named = {
         columns[0].name: ids.joint_codes(columns)
         for columns in shared
-        if ids.names_cases(columns[0].name) and _may_be_ids(columns)
+        if ids.names_cases(columns[0].name) and ids.may_be_ids(columns)
     }
     unique = {name: codes for name, codes in named.items() if _are_unique(codes)}
     # One that only counts the rows would hide what another shows.
@@ -80,7 +80,7 @@ def _by_other_columns(entries: Sequence[RunTable], options: Options) -> RowKeys 
     if indexed := _by_index(entries):
         return indexed
     # A column with one value in each run names the run.
-    repeating = {name: codes for name, codes in named.items() if any(np.ptp(each) for each in codes)}
+    repeating = {name: codes for name, codes in named.items() if ids.names_entities(name) and any(map(np.ptp, codes))}
     if all(map(_are_equal, repeating.values())):
         return None
     together = reduce(_paired, repeating.values())
@@ -93,7 +93,7 @@ def _by_other_columns(entries: Sequence[RunTable], options: Options) -> RowKeys 
 def _unnamed_ids(entries: Sequence[RunTable], shared: list[list[Column]]) -> Iterator[list[Column]]:
     """A first column, or text that does not repeat, such as a prompt. It may align runs, but never parts them."""
     others = [columns for columns in shared if not ids.is_named_like_id(columns[0].name)]
-    sources = grouped(entries, lambda entry: id(entry.table.origin)).values()
+    sources = grouped(entries, lambda entry: entry.table.preview).values()
     previews = [alike[0].table.preview() for alike in sources] if others else []
     for columns in others:
         heads = [[str(cell) for cell in preview.get(columns[0].name, ())] for preview in previews]
@@ -101,14 +101,14 @@ def _unnamed_ids(entries: Sequence[RunTable], shared: list[list[Column]]) -> Ite
         is_distinct = all(len(set(head)) == len(head) >= _FEWEST_TO_TELL for head in heads)
         has_moved = any(head != heads[0] for head in heads) or len(set(map(len, entries))) > 1
         is_text = is_distinct and has_moved and not columns[0].cells.is_numeric
-        if (is_first or is_text) and _may_be_ids(columns):
+        if (is_first or is_text) and ids.may_be_ids(columns):
             yield columns
 
 
 def _by_index(entries: Sequence[RunTable]) -> RowKeys | None:
     """pandas' index, saved without a name. It may have been reset, so it counts only if the truths bear it out."""
     columns = [column for entry in entries for column in entry.table.unnamed[:1]]
-    if len(columns) < len(entries) or all(map(_counts_rows, columns)) or not _may_be_ids(columns):
+    if len(columns) < len(entries) or all(map(_counts_rows, columns)) or not ids.may_be_ids(columns):
         return None
     codes = ids.joint_codes(columns)
     if not _are_unique(codes) or _are_equal(codes):
@@ -119,10 +119,6 @@ def _by_index(entries: Sequence[RunTable]) -> RowKeys | None:
         if not is_same_set or entries[0].truth.disagreement(entry.truth.take(found)) is not None:
             return None
     return RowKeys(list(codes), [columns[0].name], are_unique=True)
-
-
-def _may_be_ids(columns: Sequence[Column]) -> bool:
-    return not any(column.cells.is_vector or column.cells.has_fractions for column in columns)
 
 
 def _are_unique(codes: Sequence[Array]) -> bool:

@@ -59,7 +59,7 @@ class AlignedSplits:
 def aligned_splits(runs: Sequence[RunRows], names: Sequence[str], options: Options) -> AlignedSplits:
     unpredicted = [run for run in runs if run.part.split == TRAIN and has_no_predictions(run.entry)]
     by_split = grouped(sorted(runs, key=lambda run: run.model), lambda run: run.part.split)
-    judged = judged_splits(list(by_split), runs[0].entry.table.origin.name)
+    judged = judged_splits(list(by_split), runs[0].part.loaded.source.location)
     aligned, notes = {}, []
     for split in dict.fromkeys([*judged, *by_split]):
         if members := [run for run in by_split[split] if run not in unpredicted]:
@@ -88,6 +88,6 @@ def _refuse_absent(split: str, members: Sequence[RunRows], runs: Sequence[RunRow
         if (run.model, run.part.seed) not in present:
             who = f"Seed {run.part.seed} of " if run.part.seed else "The run "
             raise EvalReportError(
-                f"{who}{quoted(names[run.model])} ({run.entry.table.origin.name}) has no rows of {quoted(split)}, on "
+                f"{who}{quoted(names[run.model])} ({run.part.loaded.source.location}) has no rows of {quoted(split)}, on "
                 "which the others are judged. Add its predictions for them, or leave it or those rows out."
             )

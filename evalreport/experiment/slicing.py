@@ -23,6 +23,7 @@ _OUTCOME = re.compile(
     r"(is|abs|absolute|squared|log)?(correct|wrong|error|err|residual|resid|loss)|(label|class|target|true|truth)"
     r"(name|text|str|num|code|encoded)|(p|y)\d+"
 )
+_MEASURED_INDEX = re.compile(r"(?i)(?!row|sample|pred|true|class|label).+[\W_]index")  # such as `uv_index`
 _GLANCE = 1000  # rows that show whether a column's texts repeat
 
 
@@ -62,7 +63,8 @@ def searchable(entries: Sequence[RunTable], options: Options) -> dict[str, Colum
 def _may_describe_cases(name: str) -> bool:
     key = name_key(name)
     is_output = key in conventions.KNOWN_NAMES or conventions.SOUNDS_LIKE_OUTPUT.search(key) or _OUTCOME.fullmatch(key)
-    return not (is_output or ids.is_named_like_id(name) or ids.names_cases(name) or is_named_personal(name))
+    is_id = ids.names_entities(name) or (ids.is_named_like_id(name) and not _MEASURED_INDEX.fullmatch(name))
+    return not (is_output or is_id or is_named_personal(name))
 
 
 def _has_slices(column: Column) -> bool:

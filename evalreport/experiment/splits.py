@@ -149,7 +149,11 @@ class _Division:
 
     @classmethod
     def of(cls, table: Table, rows_of: Mapping[str, Array]) -> "_Division":
-        return cls({split: table.take(rows) for split, rows in rows_of.items()}, rows_of)
+        def rows_named(split: str) -> Table:
+            origin = replace(table.origin, name=f"{table.origin.name} ({split} rows)")
+            return replace(table.take(rows_of[split]), origin=origin)
+
+        return cls({split: rows_named(split) for split in rows_of}, rows_of)
 
     @property
     def judged(self) -> str:
@@ -197,6 +201,13 @@ def with_splits(parts: Sequence[Part], labels: Table | None, column: str | None,
                 for split, table in tables.items()
                 if not labels or split in labels_of or is_judged(split)  # the labels may be of test rows only
             ]
+    predicted = {part.split for part in divided if is_judged(part.split)}
+    unanswered = [table for split, table in of_labels.tables.items() if is_judged(split) and split not in predicted]
+    if predicted and unanswered and not options.drop_missing:
+        raise EvalReportError(
+            f"{unanswered[0].origin.name} have no predictions. Leaving a test set out can flatter a model; "
+            "--drop-missing does so."
+        )
     return divided
 
 

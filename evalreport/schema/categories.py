@@ -56,7 +56,7 @@ def _name(cell: object) -> str:
     if cell is None or cell != cell:
         return MISSING
     text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
-    return re.sub(r"^(-?\d+)\.0$", r"\1", unicodedata.normalize("NFC", text).strip()) or MISSING
+    return re.sub(r"^(-?\d+)\.0$", r"\1", " ".join(unicodedata.normalize("NFC", text).split())) or MISSING
 
 
 def categories_of(column: Column, limit: int, what: str) -> Categories:

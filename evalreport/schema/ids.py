@@ -1,8 +1,7 @@
 """Row ids: which column holds them, and matching the rows of two tables by them."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import chain, product
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +17,6 @@ from evalreport.sources.numbers import to_numpy
 from evalreport.sources.table import Table
 
 _NAMED_LIKE_ID = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid))$|[a-z]I[dD]$")
-_FIRST_FEW = 5  # columns; an id that is not named like one stands near the front
 _FILE_OR_PERSON = re.compile(
     r"(image|img|audio|video|doc|input)?(file(name|path)?|fname|path|url)|(image|img)(name|id)?|"
     r"(patient|participant|speaker|customer|user)(id|no|nr|nbr|num|number)?|(subject|group|case)id"
@@ -54,6 +52,11 @@ def names_cases(name: str) -> bool:
     return bool(is_named_like_id(name) or _FILE_OR_PERSON.fullmatch(key)) and not _OF_NO_CASE.fullmatch(key)
 
 
+def names_entities(name: str) -> bool:
+    """Of those, one whose repeats belong together: `patient_id`, but not `uv_index`."""
+    return names_cases(name) and not name_key(name).endswith(("index", "idx", "key"))
+
+
 def matching_ids(table: Table, other: Table, options: Options) -> list[Column] | None:
     """A column of both that is an id by option or by name."""
     if options.id and not (spelled(table.names, options.id) and spelled(other.names, options.id)):
@@ -62,69 +65,15 @@ def matching_ids(table: Table, other: Table, options: Options) -> list[Column] |
     if mine and theirs:
         return [table[mine], other[theirs]]
     named = (columns for columns in shared_columns([table, other], ()) if names_cases(columns[0].name))
-    return next((columns for columns in named if _name_rows(columns[:1]) or _name_rows(columns[1:])), None)
+    return next((columns for columns in named if any(map(_names_each_row, columns))), None)
 
 
-def ids_of_runs(tables: Sequence[Table], options: Options, taken: Collection[str]) -> list[Column] | None:
-    """The id column of each table: declared, or else one that they share and that plainly names their rows."""
-    declared = [column for table in tables if (column := declared_id(table, options))]
-    if len(declared) == len(tables):
-        return declared
-    for columns in shared_columns(tables, taken):
-        is_first = all(table.names[0] == column.name for table, column in zip(tables, columns, strict=True))
-        if (is_first or _NAMED_LIKE_ID.search(columns[0].name)) and _name_rows(columns):
-            return columns
-    return None
+def _names_each_row(column: Column) -> bool:
+    return may_be_ids([column]) and repeated(joint_codes([column])[0]) is None
 
 
-def ids_for_labels(table: Table, labels: Table, options: Options, taken: Collection[str]) -> list[Column] | None:
-    """No truth can show that row order is the wrong way to join these, so any column that could be an id counts."""
-    mine, theirs = (_declared_name(each, options) for each in (table, labels))
-    if mine and theirs and (declared_id(labels, options) or _name_rows([labels[theirs]])):
-        return [table[mine], labels[theirs]]
-    shared = shared_columns([table, labels], taken)
-    named = _pairs(table, labels, lambda column: bool(_NAMED_LIKE_ID.search(column.name)))
-    leading = {column for each in (table, labels) for column in each.columns[:_FIRST_FEW] if column.name not in taken}
-    of_text = _pairs(table, labels, lambda column: column in leading and _looks_unique(column))
-    for columns in chain(_loaded_together(shared, [table, labels]), named, of_text):
-        if _name_rows(columns) or (_NAMED_LIKE_ID.search(columns[1].name) and _name_rows(columns, unique_from=1)):
-            return columns
-    if table.length == labels.length:
-        for first, second in shared:
-            _refuse_other_order(first, second)
-    return None
-
-
-def _loaded_together(shared: list[list[Column]], tables: Sequence[Table]) -> Iterator[list[Column]]:
-    """An id is nearly always among the first few. Past those, one read is far cheaper than one for each column."""
-    yield from shared[:_FIRST_FEW]
-    for place, table in enumerate(tables):
-        table.prefetch({columns[place].name for columns in shared[_FIRST_FEW:]})
-    yield from shared[_FIRST_FEW:]
-
-
-def _pairs(table: Table, other: Table, is_fit: Callable[[Column], bool]) -> Iterator[list[Column]]:
-    yield from map(list, product(*(filter(is_fit, each.columns) for each in (table, other))))
-
-
-def _looks_unique(column: Column) -> bool:
-    """Text such as file names. Numbers under different names may be anything."""
-    cells = column.cells
-    return not cells.is_numeric and not cells.is_vector and len(set(cells.head)) == len(cells.head) >= 10
-
-
-def _refuse_other_order(first: Column, second: Column) -> None:
-    """A column of both tables that holds the same values in another order, or other ids, shows that rows differ."""
-    if first.cells.is_vector or second.cells.is_vector:
-        return
-    mine, theirs = joint_codes([first, second])
-    differs = mine != theirs
-    if differs.any() and (_NAMED_LIKE_ID.search(first.name) or np.array_equal(np.sort(mine), np.sort(theirs))):
-        raise first.refuse(
-            differs.argmax(),
-            f"differs from that row of {second.cells.origin.name}, so the two cannot be joined by row order. Give "
-            "both the same order, or a column that names each row (--id)",
-        )
+def may_be_ids(columns: Sequence[Column]) -> bool:
+    return not any(column.cells.is_vector or column.cells.has_fractions for column in columns)
 
 
 def shared_columns(tables: Sequence[Table], taken: Collection[str]) -> list[list[Column]]:
@@ -134,14 +83,6 @@ def shared_columns(tables: Sequence[Table], taken: Collection[str]) -> list[list
     common = [key for key in by_key[0] if key not in unfit and all(key in each for each in by_key)]
     common.sort(key=lambda key: not _NAMED_LIKE_ID.search(by_key[0][key]))
     return [[table[names[key]] for table, names in zip(tables, by_key, strict=True)] for key in common]
-
-
-def _name_rows(columns: Sequence[Column], unique_from: int = 0) -> bool:
-    """Whether they do not repeat, and have values in common."""
-    if any(column.cells.is_vector or column.cells.has_fractions for column in columns):
-        return False
-    codes = joint_codes(columns)
-    return all(repeated(each) is None for each in codes[unique_from:]) and bool(np.isin(codes[-1], codes[0]).any())
 
 
 def cells_of(column: Column) -> pa.ChunkedArray:

@@ -26,7 +26,7 @@ def test_of_several_entities_the_most_cautious():
     assert units(binary().assign(visit_id=ROWS // 2, patient_id=ROWS // 10, site_id=ROWS // 100)) == 60
 
 
-@pytest.mark.parametrize("name", ["class_id", "category_id", "run_id", "age", "valid", "paid"])
+@pytest.mark.parametrize("name", ["class_id", "category_id", "run_id", "age", "uv_index", "valid", "paid"])
 def test_other_columns_are_no_groups(name):
     assert units(binary().assign(**{name: np.random.default_rng(0).integers(40, size=600)})) == 600
 

@@ -100,7 +100,7 @@ def test_one_split_column_serves_all_runs(with_ids):
 
 def test_every_run_needs_every_test_set():
     table = binary().assign(where=["home", "abroad"] * 300)
-    assert "'b' (b) has no rows of 'abroad'" in refused({"a": table, "b": table[::2]}, split="where")
+    assert "'b' (in memory) has no rows of 'abroad'" in refused({"a": table, "b": table[::2]}, split="where")
 
 
 @pytest.mark.parametrize("ids", [[], ["id"]], ids=["by order", "by id"])
@@ -155,3 +155,10 @@ def test_dates_become_the_finest_periods_that_fit():
     assert firsts == ["2026-01-05", "2026-W02", "2026-01", "2026-Q1", "2026"]
     found, dates = periods(365)
     assert found == dates.strftime("%Y-%m").value_counts().sort_index().to_dict()
+
+
+def test_a_test_set_of_the_labels_is_not_left_out_unasked():
+    table = binary().assign(id=range(600), where=["home", "abroad"] * 300)
+    scores, labels = table[["id", "y_score"]][::2], table[["id", "y_true", "where"]]
+    assert "(abroad rows) have no predictions" in refused(scores, labels=labels, split="where")
+    assert holds(models({"a": scores}, labels=labels, split="where", drop_missing=True)["a"], table[::2])
