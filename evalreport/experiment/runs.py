@@ -88,6 +88,6 @@ def _refuse_absent(split: str, members: Sequence[RunRows], runs: Sequence[RunRow
         if (run.model, run.part.seed) not in present:
             who = f"Seed {run.part.seed} of " if run.part.seed else "The run "
             raise EvalReportError(
-                f"{who}{quoted(names[run.model])} ({run.part.loaded.source.location}) has no rows of {quoted(split)}, on "
-                "which the others are judged. Add its predictions for them, or leave it or those rows out."
+                f"{who}{quoted(names[run.model])} ({run.part.loaded.source.location}) has no rows of "
+                f"{quoted(split)}, on which the others are judged. Add its predictions for them, or leave it out."
             )
