@@ -1,5 +1,6 @@
 """Train the sample models and write their predictions: python sample_runs/make.py"""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_predict, train_test_split
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
@@ -100,7 +102,24 @@ def diabetes():
         )
 
 
+def churn():
+    """Invented subscribers. The forest learns its training rows by heart, and the small network depends on its seed."""
+    random = np.random.default_rng(3)
+    features = random.normal(size=(2400, 8))
+    risk = features[:, 0] - features[:, 1] + 1.2 * features[:, 2] * features[:, 3] - 1.4
+    truth = (risk + random.logistic(size=len(risk)) > 0).astype(int)
+    split = np.repeat(["train", "val", "test"], [1000, 400, 1000])
+    models = {
+        "forest": lambda seed: RandomForestClassifier(50, random_state=seed),
+        "network": lambda seed: MLPClassifier(6, alpha=1, solver="lbfgs", max_iter=2000, random_state=seed),
+    }
+    for (name, model), seed in product(models.items(), range(3)):
+        scores = model(seed).fit(features[split == "train"], truth[split == "train"]).predict_proba(features)[:, 1]
+        write(evalreport.predictions(truth, y_score=scores.round(3), split=split), "churn", f"{name}_seed{seed}")
+
+
 if __name__ == "__main__":
     fraud()
     digits()
     diabetes()
+    churn()

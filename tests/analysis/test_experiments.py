@@ -3,13 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from msgspec.structs import replace as changed
 from sklearn import metrics
 
-from evalreport.analysis.analyse import analyse
-from evalreport.experiment.build import build_experiment
-from evalreport.experiment.gather import Gatherer
-from evalreport.options import Options
+from benchmarks.simulations.experiments import with_parameters
 from tests.helpers import binary, codes, multiclass, refusal, regression, results
 
 
@@ -102,17 +98,6 @@ def test_where_seeds_disagree_more_rows_would_not_help():
     report = results({"old": old, "new": new}, reference="old")
     assert (report.decision.action, report.decision.rows_needed) == ("undecided", None)
     assert "train with more seeds" in " ".join(report.conclusion.sentences)
-
-
-def with_parameters(tables, parameters):
-    """As if they were MLflow runs."""
-    options = Options()
-    experiment = build_experiment(Gatherer(options).runs(tables), None, None, [], options)
-    models = experiment.test_sets[0].models
-    for place, each in enumerate(parameters):
-        source = changed(models[place].source, parameters={name: str(value) for name, value in each.items()})
-        object.__setattr__(models[place], "source", source)
-    return analyse(experiment, [], options)
 
 
 def test_seeds_that_were_not_named_are_pointed_out():
