@@ -4,7 +4,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -29,6 +29,7 @@ class Classes:
     given_names: Mapping[str, str]
     note: str | None = None
     is_positive_guessed: bool = False  # nothing but a small difference in size says which of two is the positive
+    abstentions: tuple[str, ...] = ()  # labels that some run predicts, and that are neither of two classes
 
     @lazy
     def positions(self) -> dict[str, int]:
@@ -114,7 +115,8 @@ def find_classes(
         raise holder.column.refuse(holder.first_row_of(odd), problem)
     if len(ordered) > 2 or (is_told_many and len(ordered) == 2):
         return Classes(ordered, names)
-    return _two_classes(ordered, truths[0].counts, names, options.positive)
+    pair = _two_classes(ordered, truths[0].counts, names, options.positive)
+    return replace(pair, abstentions=tuple(sorted(every_label - labels)))
 
 
 def _two_classes(labels: list[str], rows: Mapping[str, int], names: Mapping[str, str], positive: str | None) -> Classes:

@@ -96,7 +96,9 @@ class Evidence:
 
     @lazy
     def _families(self) -> dict[str, Family]:
-        return self.class_names.families([name for name in self.columns.free if name != self.prediction])
+        return self.class_names.families(
+            [name for name in (*self.columns.free, *self.columns.lent) if name != self.prediction]
+        )
 
     def families(self, has_affix: Callable[[str], object]) -> list[Family]:
         """The columns of numbers that are named after classes, in a family for each of these affixes."""

@@ -99,9 +99,11 @@ def _join_labels(table: Table, labels: Table, options: Options) -> Joined:
         without_prediction = _count_unanswered(answered, id_columns[1], truth, table, options)
         table, labels = table.take(np.flatnonzero(found >= 0)), labels.take(answered)
         truth = labels[truth.name]
-    elif table.length == labels.length and (parted := [each for each in (table, labels) if each.partition_keys]):
+    elif table.length == labels.length and (
+        parted := [each for each in (table, labels) if not each.is_in_written_order]
+    ):
         raise EvalReportError(
-            f"{parted[0].origin.name} is partitioned, so its rows have no order to join --labels by. Give both "
+            f"{parted[0].origin.name} is in several parts, so its rows have no order to join --labels by. Give both "
             "a column that names each row (--id)."
         )
     elif table.length != labels.length:

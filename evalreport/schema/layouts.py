@@ -24,6 +24,7 @@ from evalreport.schema.evidence import Evidence, named_models
 from evalreport.schema.labels_file import with_truth
 from evalreport.schema.roles import columns_of, require
 from evalreport.schema.run_table import RunTable
+from evalreport.schema.scales import is_rating
 from evalreport.schema.schema import Schema, Scores
 from evalreport.schema.values import is_whole, normalise
 from evalreport.sources.table import Loaded, Table
@@ -201,7 +202,7 @@ def _one_class(seen: Evidence) -> Scores | None:
 
 def _usual_confidence(seen: Evidence) -> Scores | None:
     name = seen.usual_score(conventions.CONFIDENCE, "confidence", "--confidence")
-    return Scores("confidence", (name,)) if name else None
+    return Scores("confidence", (name,)) if name and not is_rating(seen.columns.table[name]) else None
 
 
 # fmt: off

@@ -10,6 +10,7 @@ from evalreport.schema.schema import Scale
 from evalreport.sources.column import Column
 
 ROUNDING = 1e-6  # single precision can put a probability just outside 0 to 1
+_TOP_RATING = 10
 
 
 def outside_unit(scores: Array) -> Array:
@@ -47,11 +48,15 @@ def scale_of(columns: Sequence[Column], per_class: Sequence[Array]) -> Scale:
     return "percent" if sum_to(100, per_class) else "raw"
 
 
-def scale_of_confidence(column: Column, classes: int) -> Scale:
-    """In percent, most values reach the share of one class among equals. A rating from 1 to 10 does not."""
-    numbers = column.numbers()
-    is_percent = numbers.max() > 10 and np.median(numbers) >= 100 / classes
-    return "percent" if is_percent else "probability"
+def is_rating(confidence: Column) -> bool:
+    """Whether it mostly lies between 1 and 10, like an annotator's, and so is no probability in any unit."""
+    numbers = confidence.numbers()
+    return bool((numbers > 1 + ROUNDING).mean() > 0.5 and not (numbers > _TOP_RATING).any())
+
+
+def scale_of_confidence(confidence: Column) -> Scale:
+    numbers = confidence.numbers()
+    return "percent" if numbers.max() > _TOP_RATING and (numbers > 1).mean() > 0.5 else "probability"
 
 
 def probabilities_in(column: Column, scale: Scale) -> Array:

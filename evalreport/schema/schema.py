@@ -35,7 +35,6 @@ class Schema:
     spellings: Mapping[str, str | None] = field(default_factory=dict)  # to a class's label; to None for rows to ignore
     task: str | None = None  # a layout that suits several tasks leaves it open
     classes: Classes | None = None
-    abstentions: tuple[str, ...] = ()  # predicted labels that are no class
     layout: str = ""
     notes: tuple[str, ...] = field(default=(), compare=False)  # the reasons, for the report's Method section
 

@@ -10,8 +10,10 @@ from evalreport.common.arrays import Array
 FEW_VALUES = 20
 # Neighbouring amounts are about as frequent as each other. With 21 unrelated classes, chance passes this 1 time in 100.
 _SMOOTH = 0.5
-# Between 0, for misses that all land on a neighbour, and 1, for blind ones. Noisy ratings give 0.3, and CIFAR-10 0.9.
+# Of `_reach`. Ratings with noise of one step give about 0.3, and classes with no order 0.9 or more.
 _NEAR = 0.6
+# Even among classes that are listed by kinship, too many misses land far away to come below this.
+_TIGHT = 0.2
 
 
 def look_like_codes(counts: Mapping[str, int]) -> bool:
@@ -19,14 +21,18 @@ def look_like_codes(counts: Mapping[str, int]) -> bool:
     if len(counts) <= FEW_VALUES or any(label.startswith("0") and label != "0" for label in counts):
         return True
     values, rows = np.array(sorted((float(label), count) for label, count in counts.items())).T
-    heights = np.sqrt(rows) - np.sqrt(rows).mean()  # the root evens out the noise of counts
-    if heights[1:] @ heights[:-1] > _SMOOTH * (heights @ heights):
+    heights = np.sqrt(rows) - np.sqrt(rows).mean()  # by chance alone, the root of any count has a variance of 1/4
+    if heights.var() > 1 / 4 and heights[1:] @ heights[:-1] > _SMOOTH * (heights @ heights):
         return False
     steps = np.diff(values)
     fills_its_range = 2 * len(values) * steps.min() > values[-1] - values[0]
     if fills_its_range:
         return values[0] in (0, 1) and steps.min() == 1
-    return bool(np.median(rows) >= 5)  # amounts that recur so often would leave no gaps
+    if np.median(rows) >= 5:  # amounts that recur so often would leave no gaps
+        return True
+    # Too few rows to show each of many classes: they spread evenly from 0, by Kolmogorov and Smirnov's test at 1%.
+    unevenness = np.abs(np.cumsum(rows) / rows.sum() - values / max(values[-1], 1)).max()
+    return bool(values[0] >= 0 and steps.min() == 1 and unevenness < 1.63 / np.sqrt(rows.sum()))
 
 
 def outnumber(predicted: Mapping[str, int], true: Mapping[str, int]) -> bool:
@@ -39,24 +45,35 @@ def outnumber(predicted: Mapping[str, int], true: Mapping[str, int]) -> bool:
 
 def misses_show_order(truth: Array, predicted: Array) -> bool:
     """Whether wrong predictions land nearer to the truth than blind ones, beyond noise, however few they are."""
+    reach, is_beyond_noise = _reach(truth, predicted)
+    return is_beyond_noise and reach < _NEAR
+
+
+def miss_like_amounts(truth: Array, predicted: Array) -> bool:
+    reach, is_beyond_noise = _reach(truth, predicted)
+    return is_beyond_noise and reach < _TIGHT
+
+
+def hit_like_classes(truth: Array, predicted: Array) -> bool:
+    """Whether predictions are exact far more often than by chance, and yet miss by any distance."""
+    exact = (truth == predicted).mean()
+    if not 0.1 <= exact < 1:
+        return False
+    shares = np.unique(truth, return_counts=True)[1] / len(truth)
+    return bool(exact > 3 * (shares @ shares)) and _reach(truth, predicted)[0] >= _NEAR
+
+
+def _reach(truth: Array, predicted: Array) -> tuple[float, bool]:
+    """From 0, if every miss lands on the next true value, to 1 for blind misses; and whether it is clearly below 1."""
     levels, rows = np.unique(truth, return_counts=True)
     actual, said = (np.searchsorted(levels, side[truth != predicted]) for side in (truth, predicted))
-    if len(actual) < 2 or len(levels) < 3:
-        return False
+    if not len(actual) or len(levels) < 3:
+        return 1.0, False
     # From each level, the mean number of steps to the truth of a row at another level.
     below = np.cumsum(rows) - rows
     above = rows.sum() - below - rows
     blind = ((np.cumsum(below) + np.cumsum(above[::-1])[::-1]) / (below + above))[actual]
     steps = np.maximum(np.abs(actual - said), 1)
     gain = blind - steps
-    is_beyond_noise = gain.mean() > 3 * gain.std() / np.sqrt(len(gain))
-    return bool(is_beyond_noise and steps.mean() - 1 < _NEAR * (blind.mean() - 1))
-
-
-def hit_like_classes(truth: Array, predicted: Array) -> bool:
-    """Whether predictions are exact far more often than by chance, and yet miss by any distance."""
-    is_exact = truth == predicted
-    if is_exact.mean() < 0.25 or np.count_nonzero(~is_exact) < FEW_VALUES:
-        return False
-    shares = np.unique(truth, return_counts=True)[1] / len(truth)
-    return bool(is_exact.mean() > 3 * (shares @ shares)) and not misses_show_order(truth, predicted)
+    is_beyond_noise = len(gain) >= 10 and gain.mean() > 3 * gain.std() / np.sqrt(len(gain))
+    return (float((steps.mean() - 1) / (blind.mean() - 1)), bool(is_beyond_noise)) if blind.mean() > 1 else (1.0, False)

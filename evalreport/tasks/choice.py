@@ -65,11 +65,13 @@ def _are_amounts(runs: Sequence[RunTable], options: Options) -> bool:
         return has_amounts
     if (by_option := _options_ask_for_amounts(options)) is not None:
         return by_option
-    if any(run.predicted and whole_numbers.outnumber(run.predicted.counts, run.truth.counts) for run in runs):
-        return True
-    if not whole_numbers.look_like_codes(truth.counts):
+    counts = ((run.predicted.counts, run.truth.counts) for run in runs if run.predicted)
+    is_outnumbered = any(whole_numbers.outnumber(*each) for each in counts)
+    if is_outnumbered or not whole_numbers.look_like_codes(truth.counts):
         _refuse_codes_as_amounts(runs)
         return True
+    if len(truth.counts) > whole_numbers.FEW_VALUES:
+        _refuse_amounts_as_codes(runs)
     _refuse_two_winners(runs)
     return False
 
@@ -96,6 +98,11 @@ def _refuse_codes_as_amounts(runs: Sequence[RunTable]) -> None:
             raise _question(run, "The predictions are often exact, and otherwise anywhere.")
         if run.truth.has_fractions and (truth == predicted).any() and _spells_a_number_twice(run.truth):
             raise _question(run, "Some differ only in their last zeros, like the codes 1.1 and 1.10.")
+
+
+def _refuse_amounts_as_codes(runs: Sequence[RunTable]) -> None:
+    if all(run.predicted and whole_numbers.miss_like_amounts(run.truth.numbers, run.predicted.numbers) for run in runs):
+        raise _question(runs[0], "They are many, and wrong predictions land close by.")
 
 
 def _spells_a_number_twice(truth: Values) -> bool:

@@ -125,6 +125,19 @@ def test_a_classifier_on_a_truth_like_amounts_is_not_scored_as_a_regression():
     assert "--task multiclass" in refusal(near_and_wild(np.arange(3000) % 50 + 100)["wild"])
 
 
+def test_many_values_that_are_missed_narrowly_are_not_scored_as_classes():
+    assert "--task regression" in refusal(near_and_wild(np.arange(3000) % 100)["near"])
+
+
+def test_more_classes_than_rows_need_no_question():
+    assert results(near_and_wild(np.random.default_rng(0).integers(1000, size=300))["wild"]).task == "multiclass"
+
+
+def test_a_rating_called_confidence_is_left_unused():
+    table = {"y_true": TRUTH, "y_pred": LABELS, "confidence": np.arange(len(TRUTH)) % 5 + 1}
+    assert "not used: `confidence`" in results(table).read_as
+
+
 def test_a_named_score_is_never_a_confidence():
     score = 0.5 + CHANCES / 2
     table = {"y_true": TRUTH, "y_pred": score > np.resize([0.74, 0.76], len(score)), "y_score": score}

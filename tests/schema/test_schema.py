@@ -95,6 +95,7 @@ KINDS = {
         whole_numbers(lambda random: random.choice(random.integers(1000, 9999, 40), ROWS), near=False),
         "multiclass",
     ),
+    "balanced": (whole_numbers(lambda _: np.arange(ROWS) % 80, near=False), "multiclass"),
     "ages": (whole_numbers(lambda random: random.integers(18, 80, ROWS), near=True), "regression"),
     "counts": (whole_numbers(lambda random: random.geometric(0.08, ROWS) - 1, near=True), "regression"),
 }

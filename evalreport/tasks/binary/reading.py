@@ -37,8 +37,11 @@ class BinaryReader(ClassReader):
 
     def settle_scores(self, run: RunTable, threshold: float | None, options: Options) -> Schema:
         schema = _with_meaning(run, options)
-        if schema.abstentions and threshold is None:
-            note = f"A row predicted as {listing(schema.abstentions, 4)} is wrong, and is not called positive."
+        abstentions = [
+            label for label in classes_of(run).abstentions if run.predicted and label in run.predicted.counts
+        ]
+        if abstentions and threshold is None:
+            note = f"A row predicted as {listing(abstentions, 4)} is wrong, and is not called positive."
             schema = replace(schema, notes=(*schema.notes, note))
         if schema.scores is None:
             if threshold is not None:
@@ -61,7 +64,7 @@ class BinaryReader(ClassReader):
         prediction = _scored(run, scores, codes) if scores else Prediction()
         if scores and scores.cut is not None:
             return cut_at(scores.cut, prediction, run)
-        if codes is not None and run.schema.abstentions:
+        if codes is not None and classes_of(run).abstentions:
             return replace(prediction, values=codes.clip(min=0), abstained=codes < 0)
         return replace(prediction, values=codes)
 
@@ -120,12 +123,12 @@ def _with_meaning(run: RunTable, options: Options) -> Schema:
     numbers = column.numbers()
     if labels is None:
         _refuse_confidence_without_truth(run, numbers, options)
-    elif schema.abstentions:
+    elif classes_of(run).abstentions and labels.max() >= 0:
         numbers, labels = numbers[labels >= 0], labels[labels >= 0]
-    if scores.form == "confidence" and numbers.max() > 10 and numbers.min() >= 0 and numbers.max() <= 100:
+    if scores.form == "confidence" and scale_of_confidence(column) == "percent":
         scale, numbers = "percent", numbers / 100
     if labels is not None and _is_confidence(scores, numbers, labels, options):
-        confidence = Scores("confidence", scores.columns, scale=scale_of_confidence(column, 2))
+        confidence = Scores("confidence", scores.columns, scale=scale_of_confidence(column))
         return replace(schema, scores=confidence, notes=(confidence_note(confidence),))
 
     classes = classes_of(run)

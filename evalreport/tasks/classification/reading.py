@@ -27,8 +27,7 @@ class ClassReader(Reader):
 
         def settled(index: int) -> Schema:
             run = runs[index]
-            abstentions = sorted(run.predicted.counts.keys() - classes.positions) if run.predicted else []
-            run = run.read_as(replace(run.schema, classes=classes, abstentions=tuple(abstentions)))
+            run = run.read_as(replace(run.schema, classes=classes))
             if run.schema.scores and run.schema.scores.form == "confidence" and not run.predicted:
                 raise run.score_columns[0].cells.refuse_column(
                     "is a confidence, which needs the predicted class (--pred). If it is one class's score, use --score"
@@ -78,7 +77,7 @@ def _codes(values: Values, classes: Classes, abstentions: Sequence[str] = ()) ->
 
 def predicted_codes(run: RunTable) -> Array | None:
     """-1 where the model abstained."""
-    return _codes(run.predicted, classes_of(run), run.schema.abstentions) if run.predicted else None
+    return _codes(run.predicted, classes_of(run), classes_of(run).abstentions) if run.predicted else None
 
 
 def class_matrix(run: RunTable, scores: Scores) -> Array:

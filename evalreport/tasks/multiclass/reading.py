@@ -40,8 +40,7 @@ class MulticlassReader(ClassReader):
             _refuse_single_score(run, options)
             note = f"{quoted(scores.columns[0])} is neither a confidence nor per class: not used."
             return replace(schema, scores=None, notes=(note,))
-        scale = scale_of_confidence(run.score_columns[0], len(classes_of(run).labels))
-        confidence = Scores("confidence", scores.columns, scale=scale)
+        confidence = Scores("confidence", scores.columns, scale=scale_of_confidence(run.score_columns[0]))
         return replace(schema, scores=confidence, notes=(confidence_note(confidence),))
 
     def task(self, schema: Schema, options: Options) -> Multiclass:
