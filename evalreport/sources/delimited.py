@@ -84,10 +84,17 @@ def _header_position(rows: list[list[str]], is_known: IsKnownName) -> int:
     """The row with the most known column names; or else the first that is more than a title."""
     # pandas leaves the name of its index empty.
     filled = [sum(map(bool, cells)) + (len(cells) == 2 and not cells[0]) for cells in rows]
-    candidates = [index for index, count in enumerate(filled) if count >= min(2, max(filled))]
+    is_full = [count >= min(2, max(filled)) for count in filled]
     # A word that recurs is a label, even if it is `target`.
-    seen = Counter(cell for index in candidates for cell in set(rows[index][:100]))
-    return max(candidates, key=lambda index: sum(seen[cell] == 1 and is_known(cell) for cell in rows[index][:100]))
+    seen = Counter(cell for cells, full in zip(rows, is_full, strict=True) if full for cell in set(cells[:100]))
+
+    def likeness(index: int) -> tuple[int, bool]:
+        # A lone name may be a title, unless columns with no name stand beside it, above the first row.
+        may_be_header = is_full[index] or (index == 0 and len(rows[0]) > 1)
+        known = sum(seen[cell] <= 1 and is_known(cell) for cell in rows[index][:100]) if may_be_header else 0
+        return known, is_full[index]
+
+    return max(range(len(rows)), key=likeness)
 
 
 @dataclass(frozen=True)

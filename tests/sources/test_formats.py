@@ -84,6 +84,12 @@ def test_quotes_escaped_as_by_spark_are_found_anywhere(note):
     assert cells_of(read(path))["note"][-1] == note
 
 
+def test_a_name_beside_a_column_with_none_is_the_header():
+    table = read(write("y_true, / 1,1 / 0,1 / 1,1"))
+    assert (table.names, table["Unnamed: 1"].numbers().tolist()) == (["y_true"], [1, 1, 1])
+    assert read(write("y_pred, / y_true,guess / 1,1")).names == ["y_true", "guess"]
+
+
 def test_a_cell_may_be_longer_than_a_block():
     assert read(write(f'y_true,y_pred,note / 1,1,"{"x" * 9_000_000}" / 0,0,y')).length == 2
 
