@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from evalreport.experiment.experiment import Experiment
 from evalreport.experiment.models import Assembler
 from evalreport.experiment.names import Lineup
-from evalreport.experiment.parts import TRAIN, VALIDATION, Part, refuse_shared_column
+from evalreport.experiment.parts import TRAIN, VALIDATION, Part, RunRows, refuse_shared_column
 from evalreport.experiment.read_as import read_as
-from evalreport.experiment.reading import read_tables
+from evalreport.experiment.reading import Readings, read_tables
 from evalreport.experiment.roles import in_order_of_history, roles_of
 from evalreport.experiment.runs import aligned_splits, runs_of
 from evalreport.experiment.seeds import with_seeds
@@ -18,9 +19,25 @@ from evalreport.options import Options
 from evalreport.sources.table import Table
 
 
+class Assembled(NamedTuple):
+    """An experiment with how it was read, by which an engine reads further rows."""
+
+    experiment: Experiment
+    runs: list[RunRows]  # in the order of the readings
+    readings: Readings
+    leading: int  # the place of the reference's first test set
+    options: Options  # with the split column that was found
+
+
 def build_experiment(
     parts: Sequence[Part], labels: Table | None, train: Table | None, gated: Collection[str], options: Options
 ) -> Experiment:
+    return assemble(parts, labels, train, gated, options).experiment
+
+
+def assemble(
+    parts: Sequence[Part], labels: Table | None, train: Table | None, gated: Collection[str], options: Options
+) -> Assembled:
     refuse_shared_column(options)
     column = split_column([*(part.table for part in parts), *filter(None, [labels])], options)
     parts = with_seeds(joined_by_name(in_order_of_history(parts, options), options), options.seed)
@@ -55,7 +72,8 @@ def build_experiment(
         validation=None if VALIDATION in aligned.judged else splits.get(VALIDATION),
         training_labels=readings.training_labels or fitted_on,
     )
-    return replace(experiment, read_as=read_as(experiment, runs[leading].entry, readings.roles, options))
+    line = read_as(experiment, runs[leading].entry, readings.roles, options)
+    return Assembled(replace(experiment, read_as=line), runs, readings, leading, options)
 
 
 def _thresholds(lineup: Lineup, options: Options) -> list[float | None]:

@@ -18,11 +18,15 @@ def without_weightless(runs: Sequence[RunRows], weight: str | None) -> list[RunR
     changed: dict[RunRows, RunRows] = {}
     for members in grouped(runs, lambda run: run.cohort).values():
         if weight and not (weights := weights_of([run.entry for run in members], weight)).all():
-            note = f"Left out {np.count_nonzero(weights == 0):,} rows of weight 0."
+            note = weightless_note(int(np.count_nonzero(weights == 0)))
             for run in members:
                 entry = replace(run.entry.take(np.flatnonzero(weights)), notes=(*run.entry.notes, note))
                 changed[run] = replace(run, entry=entry)
     return [changed.get(run, run) for run in runs]
+
+
+def weightless_note(count: int) -> str:
+    return f"Left out {count:,} rows of weight 0."
 
 
 def without_missing(runs: Sequence[RunRows], drop: bool) -> list[RunRows]:

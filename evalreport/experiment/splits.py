@@ -51,7 +51,8 @@ def joined_by_name(parts: Sequence[Part], options: Options) -> list[Part]:
     words = {part: found[-1] for part in parts if (found := list(_WORD_IN_NAME.finditer(part.loaded.name)))}
 
     def family(part: Part, stem: str) -> tuple[object, ...]:
-        return part.loaded.source.run_id or part.folder, stem
+        """A list under one name is one model, wherever its repeats are kept."""
+        return None if part.seed else part.loaded.source.run_id or part.folder, stem
 
     stems = {part: cut_out(part.loaded.name, word) for part, word in words.items()}
     families = grouped(words, lambda part: family(part, stems[part]))
@@ -129,7 +130,7 @@ def _flagged(table: Table, name: str) -> Categories | None:
     return Categories(splits, np.select(list(flags.values()), list(map(splits.index, flags)), splits.index(rest)))
 
 
-def _rows_by_split(table: Table, column: str | None) -> dict[str, Array]:
+def rows_by_split(table: Table, column: str | None) -> dict[str, Array]:
     """In the order of first appearance; empty if the table lacks the column."""
     if column is None or (name := spelled(table.names, column)) is None:
         return {}
@@ -182,7 +183,7 @@ class _Division:
 
 def with_splits(parts: Sequence[Part], labels: Table | None, column: str | None, options: Options) -> list[Part]:
     """One part for each split, each with its own rows of the labels. One table's split column serves all."""
-    of_labels = _Division.of(labels, _rows_by_split(labels, column)) if labels else _Division({}, {})
+    of_labels = _Division.of(labels, rows_by_split(labels, column)) if labels else _Division({}, {})
     of_each_run = grouped(parts, lambda part: (part.owner, part.seed)).values()
     runs = parallel_map(lambda run: _own_splits(run, column), of_each_run, threads_for(parts[0].table.length))
     leading = next((each for each in (of_labels, *(division for _, division in runs)) if each.tables), None)
@@ -216,7 +217,7 @@ def _own_splits(run: list[Part], column: str | None) -> tuple[list[Part], _Divis
     divided: list[Part] = []
     rows_of: dict[str, Array] = {}
     for part in run:
-        rows_of = _rows_by_split(part.table, column)
+        rows_of = rows_by_split(part.table, column)
         tables = _Division.of(part.table, rows_of).tables
         divided += [replace(part.holding(table), split=split) for split, table in tables.items()] or [part]
     return divided, _Division({part.split: part.table for part in divided if part.split}, rows_of)

@@ -41,7 +41,7 @@ def refuse_stacked(entry: RunTable, id_codes: Array | None, options: Options) ->
     unused = unused_columns(entry, options)
     for name in filter(names_runs, unused):
         if _repeats_cases(entry, entry.table[name], options):
-            raise _stacked(entry, [name])
+            raise stacked_error(entry, [name])
     id_column = ids.declared_id(entry.table, options)
     if id_column is None or id_codes is None or (row := ids.repeated(id_codes)) is None:
         return
@@ -50,7 +50,7 @@ def refuse_stacked(entry: RunTable, id_codes: Array | None, options: Options) ->
         return
     other_truth = entry.truth.disagreement(entry.truth.take(ids.positions(codes, codes)))
     if other_truth is None and not options.group and (settings := _settings(entry, codes, unused)):
-        raise _stacked(entry, settings)
+        raise stacked_error(entry, settings)
     if not (options.group or options.fold or options.run_column):
         raise id_column.refuse(
             row,
@@ -102,7 +102,7 @@ def _settings(entry: RunTable, cases: Array, unused: Collection[str]) -> list[st
     return found
 
 
-def _stacked(entry: RunTable, names: list[str]) -> EvalReportError:
+def stacked_error(entry: RunTable, names: list[str]) -> EvalReportError:
     name, source = names[0], entry.table.origin.name
     start = f"{source} holds its cases once for each value of {quoted(name)}, and they cannot be pooled."
     if _SEED.fullmatch(name_key(name)):
