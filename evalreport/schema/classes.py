@@ -29,6 +29,7 @@ class Classes:
     given_names: Mapping[str, str]
     note: str | None = None
     is_positive_guessed: bool = False  # nothing but a small difference in size says which of two is the positive
+    is_positive_the_rarer: bool = False  # and was chosen for that
     abstentions: tuple[str, ...] = ()  # labels that some run predicts, and that are neither of two classes
 
     @lazy
@@ -46,6 +47,12 @@ class Classes:
         if normalise(text) not in self.positions:
             raise unknown(f"{flag}: there is no class", text, self.names)
         return self.positions[normalise(text)]
+
+    def holds_for(self, rows: Sequence[int]) -> bool:
+        """Whether these rows of each class would choose the same positive class as a sample did, and as surely."""
+        if not self.is_positive_the_rarer:
+            return True
+        return _rarer(dict(zip(self.labels, rows, strict=True))) == (self.labels[1], self.is_positive_guessed)
 
     def typed(self) -> Array:
         """The labels as a user's own function expects them."""
@@ -119,6 +126,12 @@ def find_classes(
     return replace(pair, abstentions=tuple(sorted(every_label - labels)))
 
 
+def _rarer(rows: Mapping[str, int]) -> tuple[str, bool]:
+    """Of equals, the last in sorted order; and whether it is too common to be plainly the positive class."""
+    label = min(sorted(rows, reverse=True), key=rows.__getitem__)
+    return label, rows[label] > RARE_SHARE * sum(rows.values())
+
+
 def _two_classes(labels: list[str], rows: Mapping[str, int], names: Mapping[str, str], positive: str | None) -> Classes:
     pair = usual_pair(labels)
     if len(labels) == 1:
@@ -127,8 +140,7 @@ def _two_classes(labels: list[str], rows: Mapping[str, int], names: Mapping[str,
         )
         labels = list(pair) if pair and other in pair else [labels[0], normalise(other or f"not {labels[0]}")]
     classes = Classes(labels, names)
-    rarer = min(reversed(labels), key=lambda label: rows.get(label, 0))
-    is_guessed = False
+    is_rarer = is_guessed = False
     if positive is not None:
         chosen, why = labels[classes.position_of(positive, "--positive")], "as --positive says"
     elif named := usual_pair(classes.names):
@@ -136,10 +148,10 @@ def _two_classes(labels: list[str], rows: Mapping[str, int], names: Mapping[str,
     elif pair and set(pair) == set(labels):
         chosen, why = pair[1], "the usual one of its pair"
     else:
-        chosen, why = rarer, "the rarer class"
-        is_guessed = rows.get(rarer, 0) > RARE_SHARE * sum(rows.values())
+        chosen, is_guessed = _rarer({label: rows.get(label, 0) for label in labels})
+        is_rarer, why = True, "the rarer class"
     note = f"The positive class is {quoted(names.get(chosen, chosen))}, {why}."
-    return Classes([label for label in labels if label != chosen] + [chosen], names, note, is_guessed)
+    return Classes([label for label in labels if label != chosen] + [chosen], names, note, is_guessed, is_rarer)
 
 
 def _refuse_other_than_classes(values: Values) -> None:

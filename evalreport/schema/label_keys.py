@@ -24,6 +24,8 @@ _TRIED = 5  # columns of each table that are paired under different names; ids s
 
 def keys_for_labels(table: Table, labels: Table, options: Options, taken: Collection[str]) -> Pair | None:
     """None if the rows are to be joined by their order."""
+    if options.id == "none":
+        return None
     mine, theirs = (_declared(each, options) for each in (table, labels))
     if mine and theirs and (ids.declared_id(labels, options) or _name_rows((theirs, theirs))):
         return mine, theirs
@@ -103,7 +105,8 @@ def _refuse_other_order(first: Column, second: Column) -> None:
         raise first.refuse(
             differs.argmax(),
             f"differs from that row of {second.cells.origin.name}, so the two cannot be joined by row order. Give "
-            f"both the same order, or name a column that tells the rows apart with --id",
+            "both the same order, or name a column that tells the rows apart with --id. If their rows do stand in one "
+            "order, add --id none",
         )
 
 

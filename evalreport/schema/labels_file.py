@@ -47,8 +47,7 @@ def with_truth(table: Table, labels: Table | None, options: Options) -> Joined:
             )
     except EvalReportError as error:
         raise error if has_output else NoPredictionsError(error) from None
-    only_output = table.outputs[0] if len(table.outputs) == 1 and not has_output else None
-    return Joined(table, table[name], columns.without(name), only_output)
+    return Joined(table, table[name], columns.without(name))
 
 
 def truth_of(labels: Table, options: Options, beside: Table | None = None) -> Column:

@@ -68,9 +68,10 @@ def _by_first_fit(seen: Evidence, layouts: Sequence[Layout]) -> RunTable:
 
 
 def _prediction_alone(seen: Evidence) -> Schema | None:
-    if seen.prediction is None:
-        return None
-    return Schema(seen.truth.column.name, seen.prediction, spellings=seen.truth.spellings)
+    """A model's only output is its prediction, whatever it is called."""
+    outputs = seen.table.outputs
+    prediction = seen.prediction or (outputs[0] if len(outputs) == 1 else None)
+    return Schema(seen.truth.column.name, prediction, spellings=seen.truth.spellings) if prediction else None
 
 
 def _with_scores(find: Callable[[Evidence], Scores | None], is_option: bool = False) -> Callable[..., Schema | None]:

@@ -25,11 +25,11 @@ def slack_of_sum(classes: int) -> float:
 def off_total(per_class: Sequence[Array] | Array, total: float = 1) -> Array:
     """The rows whose scores are no shares of the total. A row with a gap is not among them."""
     sums = np.zeros(len(per_class[0]))
-    lowest = np.zeros(len(sums), per_class[0].dtype)
+    is_negative = np.zeros(len(sums), bool)
     for scores in per_class:
         sums += scores
-        np.minimum(lowest, scores, out=lowest)
-    return np.isfinite(sums) & ((np.abs(sums - total) > total * slack_of_sum(len(per_class))) | (lowest < -ROUNDING))
+        is_negative |= scores < -ROUNDING
+    return np.isfinite(sums) & (is_negative | (np.abs(sums - total) > total * slack_of_sum(len(per_class))))
 
 
 def sum_to(total: float, per_class: Sequence[Array] | Array) -> bool:

@@ -60,3 +60,5 @@ def test_a_nameless_index_joins_unless_it_may_have_been_made_afresh():
     shuffled[["y_true"]].rename(lambda row: row - 100).to_csv("labels.csv")
     assert "--id" in refusal("a.csv", labels="labels.csv")
     assert values("a.csv", labels="labels.csv", id="Unnamed: 0") == pytest.approx(values(table))
+    shuffled[["y_score"]].reset_index(drop=True).to_csv("a.csv")
+    assert values("a.csv", labels="labels.csv", id="none") == pytest.approx(values(table))

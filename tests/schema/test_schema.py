@@ -1,6 +1,7 @@
 """A schema is plain data that holds for every part of its table, and owes nothing to chance or to a model's merit."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -153,3 +154,17 @@ def test_a_part_that_does_not_fit_is_refused_at_its_row(kind, column, cell, says
     table.loc[6, column] = cell
     with pytest.raises(EvalReportError, match=f"row 7: .*'{column}' .*{says}"):
         read_rows(schema, read_memory("a", table))
+
+
+def test_a_positive_class_chosen_on_a_sample_is_checked_against_all_rows():
+    table = pd.DataFrame({"y_true": ["ill"] * 3 + ["well"] * 7, "y_pred": "well"})
+    classes = schema_of(table).classes
+    assert [classes.holds_for(rows) for rows in ([60, 40], [49, 51], [80, 20])] == [True, False, False]
+    assert schema_of(table, positive="ill").classes.holds_for([1, 99])
+
+
+def test_a_model_s_features_take_no_role():
+    table = pd.DataFrame({"target": [0, 1], "score": [0.9, 0.1], "prediction": [1, 0], "label": [0, 1]})
+    loaded = Loaded(replace(read_memory("a", table), outputs=("label",)), "a", Source("a"))
+    (run,) = run_tables(loaded, None, parse_options({}))
+    assert (run.schema.truth, run.schema.outputs) == ("target", ["label"])
