@@ -12,7 +12,9 @@ from evalreport.schema import ids
 from evalreport.schema.conventions import name_key
 from evalreport.schema.run_table import RunTable
 
-_MEANINGFUL = re.compile(r"(sample|case|row|instance)?(weights?|wts)|(cv|k)?fold(id)?|resample|split|group|cluster")
+_MEANINGFUL = re.compile(
+    r"(sample|case|row|instance)?(weights?|wts)|(cv|k)?fold(id)?|resample|split|isvalid|group|cluster"
+)
 
 
 def read_as(experiment: Experiment, entry: RunTable, roles: str, options: Options) -> str:

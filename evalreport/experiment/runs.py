@@ -59,7 +59,7 @@ class AlignedSplits:
 def aligned_splits(runs: Sequence[RunRows], names: Sequence[str], options: Options) -> AlignedSplits:
     unpredicted = [run for run in runs if run.part.split == TRAIN and has_no_predictions(run.entry)]
     by_split = grouped(sorted(runs, key=lambda run: run.model), lambda run: run.part.split)
-    judged = judged_splits(list(by_split), runs[0].part.loaded.source.location)
+    judged = judged_splits(list(by_split), names[0])
     aligned, notes = {}, []
     for split in dict.fromkeys([*judged, *by_split]):
         if members := [run for run in by_split[split] if run not in unpredicted]:

@@ -9,7 +9,7 @@ import numpy as np
 from evalreport.common import limits
 from evalreport.common.arrays import Array
 from evalreport.common.parallel import parallel_map, threads_for
-from evalreport.errors import EvalReportError
+from evalreport.errors import EvalReportError, quoted
 from evalreport.experiment.parts import OFF, SEPARATORS, TRAIN, VALIDATION, Part, cut_out, grouped, is_judged
 from evalreport.options import Options
 from evalreport.schema import ids
@@ -32,6 +32,10 @@ _YES, _NO = {"1", "true", "yes", "t", "y"}, {"0", "false", "no", "f", "n"}
 
 
 def _meaning(value: str) -> str | None:
+    """`train_2020` is training too, since to judge it would be wrong; `val_2020` may be one of several test sets."""
+    words = [_WORDS[word.casefold()] for word in _WORD_IN_NAME.findall(value)]
+    if words[:1] == [TRAIN] and TEST not in words:
+        return TRAIN
     return _WORDS.get(name_key(value).removesuffix("set").removesuffix("data"))
 
 
@@ -90,20 +94,24 @@ def split_column(tables: Sequence[Table], options: Options) -> str | None:
         for name in free:
             if _FLAG.fullmatch(name_key(name)) and _as_flag(table[name]) is not None:
                 return name
-            if _COLUMN.fullmatch(name_key(name)) and {TRAIN, TEST} & set(_meanings(table[name])):
+            if _COLUMN.fullmatch(name_key(name)) and _speaks_of_splits(_values(table[name])):
                 return name
         for name, cells in table.preview().items():
             if name in free and all(isinstance(cell, str) and _meaning(cell) for cell in cells[:20]):
-                meanings = set(_meanings(table[name]))
+                meanings = set(map(_meaning, _values(table[name])))
                 if TRAIN in meanings and len(meanings) > 1 and None not in meanings:
                     return name
     return None
 
 
-def _meanings(column: Column) -> list[str | None]:
+def _speaks_of_splits(values: list[str]) -> bool:
+    return any(_meaning(value) or (len(values) > 1 and _WORD_IN_NAME.search(value)) for value in values)
+
+
+def _values(column: Column) -> list[str]:
     if column.cells.is_vector or len(distinct := column.cells.encoded[1]) > limits.FOLDS:
         return []
-    return [_meaning(str(cell)) for cell in distinct.to_pylist()]
+    return list(map(str, distinct.to_pylist()))
 
 
 def _as_flag(column: Column) -> Array | None:
@@ -117,7 +125,7 @@ def _as_flag(column: Column) -> Array | None:
 def _flagged(table: Table, name: str) -> Categories | None:
     """By `is_train`, and whichever of `is_val` and `is_test` stand beside it."""
     words = {each: found["word"] for each in table.names if (found := _FLAG.fullmatch(name_key(each)))}
-    words.setdefault(name, name)
+    words.setdefault(name, name_key(name).removeprefix("is"))  # such as `is_valid`, which counts only when named
     flags = {
         split: flag
         for each, word in words.items()
@@ -228,7 +236,7 @@ def judged_splits(splits: Sequence[str], source: str) -> list[str]:
     tests = sorted(filter(is_judged, splits), key=lambda split: split != TEST)
     if not tests and VALIDATION not in splits:
         raise EvalReportError(
-            f"{source} holds only training rows, on which a model that learns them by heart wins. Add test or "
+            f"{quoted(source)} holds only training rows, on which a model that learns them by heart wins. Add test or "
             "validation rows, or judge these with --split none."
         )
     return tests or [VALIDATION]

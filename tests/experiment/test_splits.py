@@ -26,10 +26,11 @@ def check(experiment, **tables):
     [
         {"split": SPLITS},
         {"Subset": np.repeat(["Training set", "DEV", "holdout"], [300, 100, 200])},
+        {"split": np.repeat(["train_2020", "val", "test_2021"], [300, 100, 200])},
         {"used_for": SPLITS},
         {"is_train": SPLITS == "train", "is_val": (SPLITS == "val") * 1},
     ],
-    ids=["usual", "other words", "any name", "flags"],
+    ids=["usual", "other words", "longer words", "any name", "flags"],
 )
 def test_a_split_column_is_found(columns):
     check(read({"a": binary().assign(**columns)}), a=binary())
@@ -162,3 +163,34 @@ def test_a_test_set_of_the_labels_is_not_left_out_unasked():
     scores, labels = table[["id", "y_score"]][::2], table[["id", "y_true", "where"]]
     assert "(abroad rows) have no predictions" in refused(scores, labels=labels, split="where")
     assert holds(models({"a": scores}, labels=labels, split="where", drop_missing=True)["a"], table[::2])
+
+
+def test_several_test_sets_are_found_without_training_rows():
+    experiment = read(binary().assign(split=["test_id", "test_ood"] * 300))
+    assert [split.name for split in experiment.test_sets] == ["test_id", "test_ood"]
+
+
+def test_is_valid_marks_validation_rows_only_when_named():
+    table = binary().assign(is_valid=SPLITS == "test")
+    assert read(table).read_as.endswith("not used: `is_valid`")
+    assert holds(models({"a": table}, split="is_valid")["a"], table[TEST])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_order_of_rows_changes_no_reading(seed):
+    stacked = pd.concat(
+        binary(model=2 * model + repeat).assign(
+            model=f"m{model}", seed=repeat, used_for=SPLITS, image_id=range(600), patient_id=np.arange(600) // 4
+        )
+        for model in (0, 1)
+        for repeat in (0, 1)
+    )
+    options = {"run_column": "model", "seed": "seed", "reference": "m0"}
+    shuffled, in_order = (read(table, **options) for table in (stacked.sample(frac=1, random_state=seed), stacked))
+    assert shuffled.read_as == in_order.read_as
+
+    def pairs(experiment):
+        first, second = (experiment.test_sets[0].model(name).runs for name in ("m0", "m1"))
+        return sorted(zip(first["0"].sample.truth, first["0"].scores, second["1"].scores, strict=True))
+
+    assert pairs(shuffled) == pairs(in_order)
