@@ -93,7 +93,7 @@ class Slicer:
         scorer, sample = self.scorer, models[0].cohort.sample.take(rows)
         main = (key for key, metric in scorer.metrics.items() if metric.main)
         with_interval = {*self.compared, *self.with_gaps, *self.task.watched(), *main}
-        impossible = self._impossible(self.task.perfect_run(sample))
+        impossible = self._impossible(self.task.perfect_run(sample.by_class))
         makeup, parts, estimates = self.task.makeup(sample), {}, {}
         for model in models:
             seeds, overall = [run.on(sample, rows) for run in model.runs.values()], self.overall[model.name]

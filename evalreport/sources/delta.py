@@ -19,8 +19,8 @@ def log_files(folder: Path) -> list[Path]:
     return sorted(path for path in (folder / _LOG).iterdir() if path.is_file())
 
 
-def open_delta(name: str, folder: Path) -> Parts:
-    """The newest version."""
+def open_delta(name: str, folder: Path | str) -> Parts:
+    """The newest version, in a folder or at the address of an object store."""
     try:
         import deltalake
     except ImportError:
@@ -28,17 +28,18 @@ def open_delta(name: str, folder: Path) -> Parts:
             f"{name} is a Delta table. To read it, install the extra: pip install 'evalreport[delta]'."
         ) from None
     import pyarrow.dataset as ds
-    from pyarrow.fs import LocalFileSystem, SubTreeFileSystem
+    from pyarrow.fs import FileSystem, LocalFileSystem, SubTreeFileSystem
 
-    root = str(folder.resolve())
+    root = str(folder.resolve()) if isinstance(folder, Path) else folder
     try:
+        store, inside = (LocalFileSystem(), root) if isinstance(folder, Path) else FileSystem.from_uri(root)
         delta = deltalake.DeltaTable(root)
         if delta.protocol().min_reader_version > 1:
             # Deletion vectors and renamed columns: only deltalake's own engine applies them.
             query = deltalake.QueryBuilder().register("predictions", delta).execute("select * from predictions")
             dataset = ds.dataset(pa.table(query.read_all()))
         else:
-            dataset = delta.to_pyarrow_dataset(filesystem=SubTreeFileSystem(root, LocalFileSystem()))
+            dataset = delta.to_pyarrow_dataset(filesystem=SubTreeFileSystem(inside, store))
         keys, files = delta.metadata().partition_columns, delta.file_uris()
     except Exception as error:  # deltalake raises the bare class too
         cause = str(error).strip().partition("\n")[0].rstrip(".")

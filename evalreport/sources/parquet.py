@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -23,18 +23,27 @@ _PREVIEW_COLUMNS = 30  # a preview must stay cheap on a table of thousands of co
 
 is_parquet_part = re.compile(r"(part[-._]?\d+|data_\d+|[0-9a-f]{32}-\d+)([-._].*)?\.parquet").fullmatch
 
+AnyPath = TypeVar("AnyPath", bound=PurePath)
 ReadColumns = Callable[[list[str]], Any]  # gives an Arrow table or batch
 
 
 def parquet_parts(folder: Path) -> list[Path]:
     """The parts of the data set that a folder holds, as Spark, Dask, DuckDB and Arrow write them; or nothing."""
-    found = sorted(
-        path
-        for path in (*folder.glob("*.parquet"), *folder.glob("*=*/**/*.parquet"))
-        if path.is_file() and not any(_is_hidden(name) for name in path.relative_to(folder).parts)
-    )
+    files = (*folder.glob("*.parquet"), *folder.glob("*=*/**/*.parquet"), folder / "_SUCCESS")
+    return parts_among([path for path in files if path.is_file()], folder)
+
+
+def parts_among(files: Collection[AnyPath], folder: AnyPath) -> list[AnyPath]:
+    """Of the files below a folder, on a disk or in an object store."""
+
+    def may_be_part(names: Sequence[str]) -> bool:
+        return (
+            names[-1].endswith(".parquet") and (len(names) == 1 or "=" in names[0]) and not any(map(_is_hidden, names))
+        )
+
+    found = sorted(path for path in files if may_be_part(path.relative_to(folder).parts))
     if not all(is_parquet_part(path.name) or path.parent != folder for path in found):
-        return found if (folder / "_SUCCESS").exists() else []
+        return found if folder / "_SUCCESS" in files else []
     return sorted(found, key=lambda path: numbers_by_value(str(path)))
 
 
@@ -45,7 +54,7 @@ def _is_hidden(name: str) -> bool:
 def read_parquet(name: str, path: Path, in_memory: bool) -> Table:
     """Not by `pyarrow.dataset`, which imports pandas: that would double the time of a small report."""
     content = pa.py_buffer(path.read_bytes()) if in_memory else path
-    with _readable(name), pq.ParquetFile(content) as file:
+    with readable(name), pq.ParquetFile(content) as file:
         metadata, schema = file.metadata, file.schema_arrow
 
     def read(columns: list[str]) -> pa.Table:
@@ -68,12 +77,12 @@ class Parts(NamedTuple):
     stored: Sequence[tuple[pa.Schema, int]] = ()  # each file's own schema and row count, if they are known
 
 
-def open_parts(name: str, paths: Sequence[Path], root: Path) -> Parts:
-    """Folders under `root` named `key=value` give their parts a column."""
+def open_parts(name: str, paths: Sequence[PurePath], root: PurePath, store: Any = None) -> Parts:
+    """Folders under `root` named `key=value` give their parts a column. `store` is an Arrow file system."""
     import pyarrow.dataset as ds
 
-    with _readable(name):
-        files = [pq.read_metadata(path) for path in paths]
+    with readable(name):
+        files = [pq.read_metadata(str(path), filesystem=store) for path in paths]
         parts = [(file.schema.to_arrow_schema(), file.num_rows) for file in files]
     keys = [_partition_keys(path.relative_to(root)) for path in paths]
     columns = [{*schema.names, *of_part} for (schema, _), of_part in zip(parts, keys, strict=True)]
@@ -93,18 +102,19 @@ def open_parts(name: str, paths: Sequence[Path], root: Path) -> Parts:
         pa.schema([*stored, *from_folders], stored.metadata),
         partitioning=ds.partitioning(from_folders, flavor="hive") if from_folders else None,
         partition_base_dir=str(root),
+        filesystem=store,
     )
     return Parts(dataset, tuple(keys[0]), len({path.parent for path, _ in filled}) == 1, [part for _, part in filled])
 
 
-def _partition_keys(path: Path) -> list[str]:
+def _partition_keys(path: PurePath) -> list[str]:
     return list(dict.fromkeys(unquote(folder.partition("=")[0]) for folder in path.parts[:-1] if "=" in folder))
 
 
 def read_parts(name: str, parts: Parts, in_memory: bool) -> Table:
     import pyarrow.dataset as ds
 
-    with _readable(name):
+    with readable(name):
         dataset = ds.dataset(parts.dataset.to_table()) if in_memory else parts.dataset
         stored = parts.stored or [(dataset.schema.remove_metadata(), dataset.count_rows())]
 
@@ -125,7 +135,7 @@ def _table(
     name: str, schema: pa.Schema, parts: Sequence[tuple[pa.Schema, int]], read: ReadColumns, first_rows: ReadColumns
 ) -> Table:
     check_format(name, schema)
-    with _readable(name):
+    with readable(name):
         names = schema.names
     length = sum(rows for _, rows in parts)
     index = range_index(parts)
@@ -135,7 +145,7 @@ def _table(
         places.setdefault(column, []).append(place)
 
     def fetch(columns: list[str]) -> None:
-        with _readable(name):
+        with readable(name):
             table = read(columns)
             table.validate(full=True)  # a damaged page can decode to broken text or offsets
             if table.num_rows != length:
@@ -157,7 +167,7 @@ def _table(
         return fetched[place]
 
     def preview() -> dict[str, list[Any]]:
-        with _readable(name):
+        with readable(name):
             texts = [field.name for field in schema if is_any_text(field.type)]
             rows = first_rows(texts[:_PREVIEW_COLUMNS]) if texts else None
             if rows is None:
@@ -176,7 +186,7 @@ def check_format(name: str, schema: pa.Schema) -> None:
 
 
 @contextmanager
-def _readable(name: str) -> Iterator[None]:
+def readable(name: str) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError, ValueError) as error:

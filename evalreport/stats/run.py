@@ -7,7 +7,7 @@ and `sample.truth` are read only inside a function that is handed to a method he
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from evalreport.stats.ranking import Levels, OneAgainstRest, against_rest
 from evalreport.stats.rows import Prediction, Sample
 
 Need = Literal["predictions", "scores", "probabilities", "confidence"]
+Names = TypeVar("Names")
 
 LACKING: dict[Need, str] = {
     "predictions": "there are no predicted labels",
@@ -58,9 +59,18 @@ class Run:
         """Another run on the same rows, such as a baseline or this one at another threshold."""
         return replace(self, prediction=predict(self))
 
+    def where(self, is_chosen: Callable[["Run"], Array]) -> "Run":
+        """This run on some of its rows, which no other run shares."""
+        rows = np.flatnonzero(is_chosen(self))
+        return self.on(self.sample.take(rows), rows)
+
+    def excerpt(self, pick: Callable[["Run"], Array], names: Names) -> tuple["Run", Names]:
+        """Rows that may be read outright, and their names. Among them `pick` finds the same rows as among all."""
+        return self, names
+
     def against_rest(self, label: int) -> "Run":
         """Its labels, as an answer to whether each row is of that class."""
-        flagged = Prediction((self.values == label).view(np.int8))
+        flagged = Prediction((self.answers == label).view(np.int8))
         return replace(self, sample=against_rest(self.sample, label), prediction=flagged)
 
     def total(self, of_rows: Callable[["Run"], Array], combine: np.ufunc = np.add) -> Array:
@@ -70,6 +80,14 @@ class Run:
     def total_beside(self, other: "Run", of_rows: Callable[["Run", "Run"], Array]) -> Array | None:
         """Sums over the rows of two comparable runs. None if they are never read side by side."""
         return of_rows(self, other)
+
+    def extremes(self, values: Loss) -> tuple[float, float]:
+        def ends(rows: Run) -> Array:
+            found = values(rows)
+            return np.array([-float(found.min()), found.max()])
+
+        minus_lowest, highest = self.total(ends, np.maximum).tolist()
+        return -minus_lowest, highest
 
     def predicts_like(self, other: "Run") -> bool:
         return self.prediction.equals(other.prediction)

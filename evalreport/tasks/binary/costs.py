@@ -8,9 +8,9 @@ import numpy as np
 
 from evalreport.common.arrays import Array
 from evalreport.options import Options
-from evalreport.stats.means import Means
+from evalreport.stats.intervals import HeavyTailed
+from evalreport.stats.means import means_of
 from evalreport.stats.metric import FROM_ZERO, AnyMetric, Family, Metric
-from evalreport.stats.rows import Sample
 from evalreport.stats.run import Run
 from evalreport.tasks.classification.metrics import COUNTS
 
@@ -32,15 +32,15 @@ class Costs:
     def columns(self) -> list[str]:
         return [cost for cost in (self.false_alarm, self.miss) if isinstance(cost, str)]
 
-    def if_wrong(self, sample: Sample) -> Array:
+    def if_wrong(self, run: Run) -> Array:
         """What a mistake would cost on each row."""
         false_alarm, miss = (
-            sample.amounts[cost] if isinstance(cost, str) else cost for cost in (self.false_alarm, self.miss)
+            run.sample.amounts[cost] if isinstance(cost, str) else cost for cost in (self.false_alarm, self.miss)
         )
-        return np.where(sample.truth, miss, false_alarm)
+        return np.where(run.sample.truth, miss, false_alarm)
 
     def incurred(self, run: Run) -> Array:
-        return np.asarray(self.if_wrong(run.sample) * (run.values != run.sample.truth))
+        return np.asarray(self.if_wrong(run) * (run.values != run.sample.truth))
 
     def metric(self) -> AnyMetric:
         declare = partial(
@@ -48,5 +48,6 @@ class Costs:
             shown_with=("cost_fp", "cost_fn"),
         )  # fmt: skip
         if self.columns:
-            return declare(Family("predictions", Means, tells_rows_apart=True), lambda mean: mean(self.incurred))
+            family = Family("predictions", means_of, tells_rows_apart=True)
+            return declare(family, lambda mean: mean(self.incurred), interval=HeavyTailed())
         return declare(COUNTS, lambda c: (c.fp * self.false_alarm + c.fn * self.miss) / c.rows)

@@ -6,6 +6,7 @@ import numpy as np
 
 from evalreport.common.arrays import Array
 from evalreport.stats.ranking import Levels
+from evalreport.stats.rows import Prediction
 from evalreport.stats.run import Run
 
 _MOST_DIGITS = 15  # a double holds no more
@@ -40,15 +41,23 @@ def thresholds_flagging(levels: Levels, flagged: Array) -> Array:
 
 def cut_at(run: Run, threshold: float) -> Run:
     """As in the model's own code, a score of 0.7 in single precision reaches a threshold of 0.7."""
-    flagged = (run.scores >= threshold) | (run.scores == np.float32(threshold))
-    prediction = replace(run.prediction, values=flagged.view(np.int8), threshold=threshold, abstained=None)
-    return replace(run, prediction=prediction)
+
+    def labelled(rows: Run) -> Prediction:
+        flagged = (rows.scores >= threshold) | (rows.scores == np.float32(threshold))
+        return replace(rows.prediction, values=flagged.view(np.int8), threshold=threshold, abstained=None)
+
+    return run.predicting(labelled)
 
 
 def own_threshold(run: Run) -> float | None:
     """The cut that gives the run's labels, if there is one."""
     if run.prediction.threshold is not None or not run.has("predictions"):
         return run.prediction.threshold
-    flagged = run.values == 1
-    at, below = run.scores.min(where=flagged, initial=np.inf), run.scores.max(where=~flagged, initial=-np.inf)
-    return float(shortest_between(below[None], at[None])[0]) if -np.inf < below < at < np.inf else None
+    minus_at, below = run.total(_nearest_to_cut, np.maximum)
+    return float(shortest_between(below[None], -minus_at[None])[0]) if -np.inf < below < -minus_at < np.inf else None
+
+
+def _nearest_to_cut(run: Run) -> Array:
+    """Minus the lowest score that is flagged, and the highest that is not."""
+    flagged, scores = run.values == 1, run.scores
+    return np.array([-scores.min(where=flagged, initial=np.inf), scores.max(where=~flagged, initial=-np.inf)])

@@ -3,6 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
+from evalreport.common.arrays import Array
 from evalreport.options import Options
 from evalreport.results.details import Mistake
 from evalreport.results.report import RunResult
@@ -48,10 +49,14 @@ def _thresholds(name: str, context: Context, options: Options) -> Thresholds | N
 
 
 def _mistakes(row_names: RowNames, run: Run, names: list[str]) -> list[Mistake]:
+    run, row_names = run.excerpt(_worst_rows, row_names)
+    return as_mistakes(row_names, run, _worst_rows(run), lambda label: names[int(label)], run.prediction.scores)
+
+
+def _worst_rows(run: Run) -> Array:
     """Both kinds, since the commoner would crowd the other out."""
     truth, scores = run.sample.truth, run.prediction.scores
     wrong = np.flatnonzero(run.answers != truth) if run.has("predictions") else np.arange(len(truth))
     missed, alarms = wrong[truth[wrong] == 1], wrong[truth[wrong] == 0]
     missed = missed[worst_rows(np.arange(len(missed)), None if scores is None else -scores[missed], SHOWN // 2)]
-    rows = np.concatenate([missed, worst_rows(alarms, scores, SHOWN // 2)])
-    return as_mistakes(row_names, run, rows, lambda label: names[int(label)], scores)
+    return np.concatenate([missed, worst_rows(alarms, scores, SHOWN // 2)])

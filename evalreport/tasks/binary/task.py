@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
 from evalreport.common.arrays import Array
 from evalreport.errors import EvalReportError, quoted
@@ -80,7 +81,7 @@ class Binary(Classification):
     def is_constant(self, run: Run) -> bool:
         """A model whose scores vary is not to blame for our default threshold."""
         is_our_cut = run.prediction.threshold is not None and not self.options.threshold
-        return bool(run.scores.min() == run.scores.max()) if is_our_cut else super().is_constant(run)
+        return len(set(run.extremes(lambda rows: rows.scores))) == 1 if is_our_cut else super().is_constant(run)
 
     def in_plain_counts(self, run: RunResult, results: Measurements) -> str:
         return in_plain_counts(run, results)
@@ -104,7 +105,9 @@ class Binary(Classification):
         return class_dummies(sample, training or sample, self.classes.names, scorer, prior, constants)
 
     def with_details(self, result: RunResult, context: Context) -> RunResult:
-        return with_details(result, context, self.classes.names, self.options)
+        detailed = with_details(result, context, self.classes.names, self.options)
+        has_abstained = context.run.has("predictions") and context.run.confusion.counts.unanswered > 0
+        return replace(detailed, unknown_labels=list(self.classes.abstentions)) if has_abstained else detailed
 
     def compared_in_details(self) -> Sequence[str]:
         return [key for goal in goals_of(self.options) for key in goal.compared]

@@ -1,8 +1,7 @@
 """Where to cut the scores, and what to expect of that cut on new rows."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,39 +9,19 @@ from evalreport.common.arrays import Array
 from evalreport.common.lazy import lazy
 from evalreport.results.thresholds import Cut, OperatingPoint, Thresholds
 from evalreport.stats.rows import Prediction
-from evalreport.stats.run import Run
+from evalreport.stats.run import FOLDS, Run
 from evalreport.stats.scorer import Estimates, Scorer, as_metrics
 from evalreport.tasks.binary.costs import Costs
 from evalreport.tasks.binary.cutting import cut_at, own_threshold, thresholds_flagging
 from evalreport.tasks.binary.goals import Goal
 from evalreport.tasks.binary.sweep import Sweep
 
-FOLDS = 5
 CUT_METRICS = ("precision", "recall", "f1", "fpr", "accuracy", "fbeta", "cost")
 EXPECTED = ("precision", "recall", "f1", "fbeta", "cost", "mcc")
 
 
 def can_be_tuned(run: Run) -> bool:
     return run.has("scores") and bool(run.sample.class_rows.all())
-
-
-def cross_fitting_folds(run: Run) -> Array:
-    """Seeded, and dealt out by score, so that the file's order matters only among ties that differ in weight or group.
-
-    Positives are spread evenly, and a group stays together.
-    """
-    sample, random = run.sample, np.random.default_rng(0)
-    if sample.groups is None:
-        order, truth = run.threshold_levels.order, sample.truth
-    else:
-        order, truth = np.argsort(np.bincount(sample.groups, run.scores)), np.bincount(sample.groups, sample.truth)
-    is_positive = truth.take(order) > 0
-    positives, dealt = np.count_nonzero(is_positive), np.empty(len(order), np.int8)
-    dealt[is_positive] = random.permutation(positives) % FOLDS
-    dealt[~is_positive] = random.integers(FOLDS, size=len(order) - positives, dtype=np.int8)
-    folds = np.empty_like(dealt)
-    folds[order] = dealt
-    return folds if sample.groups is None else folds[sample.groups]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +37,8 @@ class Tuner:
         levels = self.run.threshold_levels
         flagged_levels = np.append(0, np.flatnonzero(levels.steps.positives) + 1)
         weights = np.stack([levels.steps.negatives, levels.steps.positives])
-        costs = self._cost_sums(levels.level_kinds.of_row, weights.shape)
+        costs = self.run.level_totals(self.costs.if_wrong) if self.costs.columns else None
         return Sweep(self.scorer.metrics, flagged_levels, weights, costs)
-
-    def _cost_sums(self, cell_of_row: Array, shape: tuple[int, ...]) -> Array | None:
-        if not self.costs.columns:
-            return None
-        sample = self.run.sample
-        return np.bincount(cell_of_row, sample.weighted(self.costs.if_wrong(sample)), math.prod(shape)).reshape(shape)
 
     def cuts(self, indices: Array) -> list[Cut]:
         counts = self.sweep.counts_at(indices)
@@ -88,21 +61,17 @@ class Tuner:
         """Each fold labelled by the cut that is best on the other folds. None if a class has too few rows for that."""
         if self.run.sample.class_support.min() < FOLDS:
             return None
-        cell_of_row, weights, costs = self._folds
-        flagged = np.zeros(weights.shape, np.int8)
-        for fold in range(FOLDS):
-            sweep = self.sweep.without(weights[fold], None if costs is None else costs[fold])
-            flagged[fold, :, : sweep.flagged_levels[sweep.nearest(goal)]] = 1
-        return replace(self.run, prediction=Prediction(flagged.ravel().take(cell_of_row)))
+        weights, costs = self._by_fold
+        sweeps = (self.sweep.without(weights[fold], None if costs is None else costs[fold]) for fold in range(FOLDS))
+        flagged_levels = [sweep.flagged_levels[sweep.nearest(goal)] for sweep in sweeps]
+        lowest_flagged = np.append(np.inf, self.run.threshold_levels.lowest)[flagged_levels]
+        return self.run.predicting(lambda rows: Prediction((rows.scores >= lowest_flagged[rows.folds]).view(np.int8)))
 
     @lazy
-    def _folds(self) -> tuple[Array, Array, Array | None]:
-        """Each row's cell of fold, class and level; and the weight and the costs in each cell."""
-        shape = (FOLDS, *self.sweep.weights.shape)
-        cell_of_row = cross_fitting_folds(self.run) * np.intp(self.sweep.weights.size)
-        cell_of_row += self.run.threshold_levels.level_kinds.of_row
-        weights = self.run.sample.tally(cell_of_row, math.prod(shape)).reshape(shape)
-        return cell_of_row, weights, self._cost_sums(cell_of_row, shape)
+    def _by_fold(self) -> tuple[Array, Array | None]:
+        """The weight and the costs of each fold, class and level."""
+        costs = self.run.level_totals(self.costs.if_wrong, by_fold=True) if self.costs.columns else None
+        return self.run.level_totals(by_fold=True), costs
 
 
 def as_cut(labelled: Run, threshold: float, scorer: Scorer) -> Cut:
@@ -126,7 +95,9 @@ def thresholds_of(
             tuned = as_cut(unseen, tuned.threshold, scorer)
         elif tuned:
             unseen = test.cross_fitted(goal)
-        expected = scorer.estimates(unseen, EXPECTED) if unseen else {}
+        expected = dict(scorer.estimates(unseen, EXPECTED)) if unseen else {}
+        if unseen and goal.floor and not validation:
+            expected |= scorer.for_a_floor().estimates(unseen, goal.floor[:1])
         comparisons = [
             scorer.judge(key, [scorer.test(key, ("cross-fitted", expected[key]), (name, current[key]))])[0]
             for key in goal.compared

@@ -27,6 +27,7 @@ def class_dummies(
     prior: WithShares | None,
     constants: Mapping[str, int],
 ) -> list[Dummy]:
+    sample = sample.by_class
     if fitted.class_count > sample.class_count:
         sample = replace(sample, class_count=fitted.class_count)
     shares = fitted.class_weights / fitted.weight

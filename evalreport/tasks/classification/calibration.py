@@ -21,7 +21,7 @@ def calibration_of(run: Run, level: float) -> list[CalibrationBin]:
     found = []
     for start, end in pairwise(_edges(run)):
         if weight := float(weights[start:end].sum()):
-            support = weight if sample.is_plain else sample.support_of((bins.of_row >= start) & (bins.of_row < end))
+            support = weight if sample.is_plain else run.support_of_bins(start, end)
             observed = min(float(bins.successes[start:end].sum()) / weight, 1.0)
             predicted = float(bins.score_sums[start:end].sum()) / weight
             found.append(

@@ -33,8 +33,7 @@ class Regression(Task):
         return ["mae"]
 
     def baselines(self, runs: Sequence[Run], training: Sample | None, scorer: Scorer) -> list[Dummy]:
-        sample = runs[0].sample
-        return regression_dummies(sample, training or sample, scorer, self.options.constant)
+        return regression_dummies(runs[0], training or runs[0].sample, scorer, self.options.constant)
 
     def with_details(self, result: RunResult, context: Context) -> RunResult:
         return replace(with_details(result, context), bands=bands_of(context.run, context.scorer))
