@@ -32,7 +32,7 @@ class Proposal(NamedTuple):
 
     def price(self) -> float:
         """What the squared z of the luckiest of so many conditions comes to. A pair must earn its second condition."""
-        return sum(2 * math.log(len(column.names)) for column, _ in self.terms) + 8 * (len(self.terms) - 1)
+        return sum(2 * math.log(len(column.names)) for column, _ in self.terms) + 2 * (len(self.terms) - 1)
 
 
 def propose(columns: Sequence[Conditions], losses: Array, most: int) -> list[Proposal]:
