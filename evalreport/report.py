@@ -29,6 +29,10 @@ def check_outputs(paths: Sequence[str | os.PathLike[str]]) -> None:
             raise EvalReportError(f"{os.fspath(path)}: an output's name must end in .html, .md, .json or .csv.")
 
 
+def _figures_of(page: Path) -> str:
+    return f"{page.stem}_figures"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
     results: Results
@@ -68,7 +72,7 @@ class Report:
         return self._rendered(html_page, self.options.templates)
 
     def to_markdown(self) -> str:
-        """Without figures, and short enough for a pull-request comment. `save` writes the whole."""
+        """A pull-request comment: the decision and one table, with the rest folded. `save` writes the whole."""
         from evalreport.render.markdown_page import markdown_comment
 
         return self._rendered(markdown_comment, self.options.templates)
@@ -78,6 +82,10 @@ class Report:
         check_outputs(paths)
         files = {path: text for each in paths for path, text in self._files(Path(each)).items()}
         write_files({path: text.encode(errors="replace") for path, text in files.items()}, self.inputs)
+        for page in (Path(each) for each in paths if Path(each).suffix.lower() == ".md"):
+            from evalreport.render.svg_files import remove_old_figures
+
+            remove_old_figures(page.parent / _figures_of(page), keep=files)
 
     def _files(self, path: Path) -> dict[Path, str]:
         match path.suffix.lower():
@@ -90,18 +98,19 @@ class Report:
             case ".md":
                 from evalreport.render.markdown_page import markdown_page
 
-                folder = f"{path.stem}_figures"
+                folder = _figures_of(path)
                 text, figures = self._rendered(markdown_page, self.options.templates, folder)
                 return {path: text} | {path.parent / folder / name: svg for name, svg in figures.items()}
         return {path: self.to_html()}
 
     def log(self, run_id: str | None = None) -> str:
         """Log to `run_id`, or else to the active MLflow run, or else to the candidate. Returns the report's link."""
+        from evalreport.render.markdown_page import markdown_preview
         from evalreport.tracking.publish import publish
 
         files = {path.as_posix(): text for name in ("report.html", "report.md", "report.json")
                  for path, text in self._files(Path(name)).items()}  # fmt: skip
-        files["report.md"] = self.to_markdown()  # MLflow's preview shows no images
+        files["report.md"] = self._rendered(markdown_preview, self.options.templates)
         return publish(self.results, files, run_id or self.options.log_to, self.options.tracking_uri)
 
     def print(self, what: str = "summary") -> None:

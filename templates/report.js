@@ -2,8 +2,8 @@
 // MLflow's preview is a sandboxed frame, so: no storage, no history, and no plain #links.
 (() => {
   "use strict";
+  const COLOURS = 10; // as many as figures.css has
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-  const hidden = new Set();
 
   function linkSections() {
     for (const link of all('a[href^="#"]')) {
@@ -23,8 +23,13 @@
     const body = table.tBodies[0];
     const headings = all("thead th", table);
     headings.forEach((heading, column) => {
-      const button = document.createElement("button");
-      button.type = "button";
+      const button = Object.assign(document.createElement("button"), { type: "button" });
+      const title = heading.querySelector(".name > span") ?? document.createElement("span");
+      if (!title.isConnected && heading.firstChild) {
+        title.append(heading.firstChild);
+        heading.prepend(title);
+      }
+      title.className = "sorter";
       button.append(...heading.childNodes);
       heading.append(button);
       button.addEventListener("click", () => {
@@ -33,50 +38,89 @@
         heading.setAttribute("aria-sort", sign > 0 ? "descending" : "ascending");
         const compare = (first, second) => {
           const [a, b] = [first, second].map((row) => row.cells[column]);
-          if (column === 0) return sign * a.textContent.localeCompare(b.textContent, undefined, { numeric: true });
           const [hasA, hasB] = [a, b].map((cell) => "order" in cell.dataset);
-          return hasA && hasB ? sign * (b.dataset.order - a.dataset.order) : hasB - hasA;
+          if (hasA !== hasB) return hasB - hasA;
+          if (hasA) return sign * (b.dataset.order - a.dataset.order);
+          return sign * a.textContent.localeCompare(b.textContent, undefined, { numeric: true });
         };
-        body.prepend(...all("tr:not(.aside)", body).sort(compare));
+        body.prepend(...all("tr:not(.aside, .last)", body).sort(compare));
       });
     });
   }
 
-  function toggleRun(run) {
-    if (!hidden.delete(run)) hidden.add(run);
-    all(`.run-${run}`).forEach((element) => element.classList.toggle("off", hidden.has(run)));
-    all(`[data-run="${run}"]`).forEach((button) => button.setAttribute("aria-pressed", !hidden.has(run)));
+  function makeSearchable(search) {
+    const rows = all("tbody tr", search.nextElementSibling);
+    const plain = (text) => text.toLowerCase().replace(/[\s_-]+/g, " ").trim();
+    const input = search.querySelector("input");
+    input.addEventListener("input", () => {
+      const words = plain(input.value).split(" ");
+      const isFound = (row) => words.every((word) => plain(row.cells[0].textContent).includes(word));
+      rows.forEach((row) => row.classList.toggle("unfound", !isFound(row)));
+      search.querySelector("span").textContent = input.value && `${rows.filter(isFound).length} of ${rows.length}`;
+    });
+  }
+
+  // A legend hides a run in its own plots, and only on screen.
+  function makeToggling(button) {
+    button.addEventListener("click", () => {
+      const wasShown = button.getAttribute("aria-pressed") === "true";
+      button.setAttribute("aria-pressed", !wasShown);
+      all(`g[data-run="${button.value}"]`, button.closest(".plots")).forEach((layer) => layer.classList.toggle("off", wasShown));
+    });
+  }
+
+  function makeChoosing(chooser) {
+    const boxes = all("input", chooser);
+    const swatchOf = (box) => box.parentElement.querySelector(".swatch");
+    const featured = boxes.filter((box) => box.defaultChecked); // the first screen uses their colours, so those stay
+    const paint = (box) => {
+      const taken = boxes.filter((other) => other !== box).map((other) => swatchOf(other).dataset.colour);
+      const uses = Array.from({ length: COLOURS }, (_, colour) => taken.filter((each) => each === `${colour}`).length);
+      for (const element of all(`[data-run="${box.value}"]`)) {
+        if (box.checked) element.dataset.colour = uses.indexOf(Math.min(...uses));
+        else delete element.dataset.colour;
+      }
+    };
+    chooser.addEventListener("change", ({ target: box }) => {
+      if (!featured.includes(box)) paint(box);
+      all(`[data-of="${box.value}"]`).forEach((element) => element.toggleAttribute("hidden", !box.checked));
+      chooser.querySelector("summary span").textContent = boxes.filter((each) => each.checked).length;
+      if (box.checked) dispatchEvent(new CustomEvent("runchosen", { detail: box.value }));
+    });
+    addEventListener("click", ({ target }) => chooser.contains(target) || (chooser.open = false));
+    chooser.addEventListener("keydown", ({ key }) => key === "Escape" && (chooser.open = false));
+  }
+
+  function pointsOf(layer, figure) {
+    const [xs, ys, thresholds] = JSON.parse(layer.dataset.readings);
+    const places = all(".line", layer).flatMap((line) => line.getAttribute("d").match(/-?[\d.]+/g));
+    const name = figure.closest(".plots").querySelector(`.legend [value="${layer.dataset.run}"]`)?.textContent;
+    return ys.map((y, index) => {
+      const values = [[figure.dataset.x, xs[index]], [figure.dataset.y, y], ["threshold", thresholds[index]]];
+      const texts = values.filter(([, value]) => value !== undefined).map((pair) => pair.join(" "));
+      return { x: places[2 * index], y: places[2 * index + 1], text: (name ? `${name}: ` : "") + texts.join(", ") };
+    });
   }
 
   function makeReadable(figure) {
-    const { box, axes, lines } = JSON.parse(figure.dataset.readings);
     const svg = figure.querySelector(".chart");
-    const place = (value, axis) => {
-      const [, low, high, isLog] = axes[axis];
-      const along = isLog ? Math.log(Math.max(value, low) / low) / Math.log(high / low) : (value - low) / (high - low);
-      return box[axis] + along * (box[axis + 2] - box[axis]);
-    };
-    const points = lines.reverse().flatMap(([run, name, xs, ys, thresholds]) =>
-      xs.map((x, index) => ({
-        run,
-        x: place(x, 0),
-        y: place(ys[index], 1),
-        text: `${name}: ${axes[0][0]} ${x}, ${axes[1][0].toLowerCase()} ${ys[index]}` +
-          (thresholds.length ? `, threshold ${thresholds[index]}` : ""),
-      })),
-    );
-    const visible = () => points.filter((point) => !hidden.has(point.run));
-    const reading = Object.assign(document.createElement("p"), { className: "reading off", role: "status" });
+    const known = new Map();
+    const visible = () =>
+      all("[data-readings]:not([hidden], .off)", svg).reverse().flatMap((layer) => {
+        if (!known.has(layer)) known.set(layer, pointsOf(layer, figure));
+        return known.get(layer);
+      });
+    const reading = Object.assign(document.createElement("p"), { className: "reading", role: "status", hidden: true });
     const cursor = document.createElementNS(svg.namespaceURI, "circle");
-    cursor.setAttribute("class", "cursor off");
-    cursor.setAttribute("r", 5);
+    Object.entries({ class: "cursor", r: 5, hidden: "" }).forEach(([name, value]) => cursor.setAttribute(name, value));
     svg.append(cursor);
     figure.append(reading);
+    figure.tabIndex = 0;
 
     let shown;
     const show = (point) => {
       shown = point;
-      [reading, cursor].forEach((element) => element.classList.toggle("off", !point));
+      [reading, cursor].forEach((element) => element.toggleAttribute("hidden", !point));
       if (!point) return;
       reading.textContent = point.text;
       cursor.setAttribute("cx", point.x);
@@ -100,35 +144,10 @@
     });
   }
 
-  function makeSliding(slider) {
-    const tracks = all(".track", slider);
-    all(".controls", slider).forEach((control) => (control.hidden = false));
-    slider.querySelector("select").addEventListener("change", (event) => {
-      tracks.forEach((track, index) => (track.hidden = index !== event.target.selectedIndex));
-    });
-    for (const track of tracks) {
-      const stops = JSON.parse(track.dataset.stops);
-      const input = track.querySelector("input");
-      const update = () => {
-        const [threshold, squares, values] = stops[input.value];
-        track.querySelector("output").textContent = threshold;
-        input.setAttribute("aria-valuetext", threshold);
-        all("dd", track).forEach((cell, index) => (cell.textContent = values[index]));
-        all("td[style]", track).forEach((cell, index) => {
-          const [count, shareText, share] = squares[index];
-          cell.querySelector("b").textContent = count;
-          cell.querySelector("span").textContent = shareText;
-          cell.style.setProperty("--share", share);
-        });
-      };
-      input.addEventListener("input", update);
-      update();
-    }
-  }
-
+  // For browsers that cannot unfold by CSS.
   function unfoldForPrint() {
     addEventListener("beforeprint", () => {
-      const folded = all("details:not([open])");
+      const folded = all("main details:not([open])");
       folded.forEach((details) => (details.open = true));
       addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
     });
@@ -136,8 +155,10 @@
 
   linkSections();
   unfoldForPrint();
+  all(".controls").forEach((control) => (control.hidden = false));
   all("table.sortable").forEach(makeSortable);
-  all("[data-run]").forEach((button) => button.addEventListener("click", () => toggleRun(Number(button.dataset.run))));
-  all("[data-readings]").forEach(makeReadable);
-  all(".slider").forEach(makeSliding);
+  all(".search").forEach(makeSearchable);
+  all(".legend button").forEach(makeToggling);
+  all(".chooser").forEach(makeChoosing);
+  all(".plots figure").filter((figure) => figure.querySelector("[data-readings]")).forEach(makeReadable);
 })();

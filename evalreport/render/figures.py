@@ -1,107 +1,170 @@
-"""Charts and confusion matrices, drawn."""
+"""Charts, drawn on matplotlib's axes without pyplot and without touching its settings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from matplotlib.patches import Rectangle
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+from matplotlib.transforms import blended_transform_factory, offset_copy
 
-from evalreport.common.formatting import shortened
-from evalreport.render.blocks import Chart, Matrix, Series, Tag
-from evalreport.render.canvas import Canvas
-from evalreport.render.frame import Frame
+from evalreport.common.formatting import one_line
+from evalreport.render import scales
+from evalreport.render.blocks import Axis, Chart, Guide, Label, Series
+from evalreport.render.svg import CHARACTER_WIDTH, SvgRenderer, fitted
 
-DASHES: Sequence[Sequence[float]] = ((), (7, 3), (10, 2.5, 2, 2.5), (3.5, 2.5), (14, 3), (6, 2.5, 2, 2.5, 2, 2.5))
-TILTS = ((0, 0), (2.2, 0), (0, 2.2), (1.6, 1.6), (1.6, -1.6), (4.5, 0))  # tell the runs of a cloud apart without colour
-RIGHT, WRONG = "#546886", "#d63040"
-_WIDTHS = {"line": 1.8, "guide": 1.2, "bars": 1.6, "points": 8, "cloud": 3.6}
-
-
-def _separated(values: Any, run: int) -> Any:
-    """With a gap after every `run` values, so that one line can draw many strokes."""
-    return np.column_stack([np.reshape(values, (-1, run)), np.full(len(values) // run, np.nan)]).ravel()
+# Points around the plot. The left margin grows with the tick labels.
+BOTTOM, TOP, RIGHT, LEAST_LEFT, AXIS_TITLE = 42, 10, 16, 10, 26
+BESIDE = {"left": 6, "center": 0, "right": -6}
+DENSITY_SHADES = 5  # as many as `figures.css` has
 
 
-def _draw_series(canvas: Canvas, x: Any, y: Any, series: Series) -> None:
-    tag, width = series.tag, _WIDTHS[series.mark]
-    colour = "other" if tag is None or tag.colour is None else f"c{tag.colour}"
-    if series.mark in ("points", "cloud"):  # a short stroke with round ends is the lightest marker there is
-        across, up = TILTS[tag.colour or 0] if tag and series.mark == "cloud" else (0, 0)
-        x, y = (_separated(np.add.outer(at, [-reach, reach]).ravel(), 2) for at, reach in ((x, across), (y, up)))
-        canvas.line(x, y, colour, 1.6 if across or up else width, tag, alpha=0.7 if series.mark == "cloud" else None)
-    elif series.mark == "bars":
-        is_upright = x[0] == x[1]
-        canvas.line(_separated(x, 2), _separated(y, 2), colour, 1.2 if is_upright else 3, tag, alpha=0.55)
-    else:
-        dashes = (1.5, 3) if series.mark == "guide" else DASHES[tag.colour or 0] if tag else ()
-        canvas.line(x, y, colour, width, tag, linestyle=(0, [dash / width for dash in dashes]) if dashes else "-")
+@dataclass(frozen=True)
+class Drawing:
+    """The inside of an `<svg>`, in layers: the frame, then each run by its index, then guides and text."""
+
+    frame: str
+    runs: dict[int, str]
+    overlay: str
 
 
-def _draw_frame(canvas: Canvas, frame: Frame) -> None:
-    across, up = frame.place(list(frame.x_ticks), list(frame.y_ticks))
-    if len(up):
-        x = [*np.repeat(across, 2), *[frame.left, frame.right] * len(up)]
-        y = [*[frame.bottom, frame.top] * len(across), *np.repeat(up, 2)]
-    else:  # labels stand among the rows, so no grid runs through them
-        x = [*np.repeat(across, 2), frame.left, frame.right]
-        y = [*[frame.bottom, frame.bottom - 4] * len(across), frame.bottom, frame.bottom]
-    canvas.line(_separated(x, 2), _separated(y, 2), "rule" if len(up) else "other", 1)
-    for at, text in zip(across, frame.x_ticks.values(), strict=True):
-        canvas.text(min(max(at, 3.5 * len(text)), canvas.width - 3.5 * len(text)), frame.bottom - 17, text)
-    for at, text in zip(up, frame.y_ticks.values(), strict=True):
-        canvas.text(frame.left - 7, at - 4, text, "right")
-    canvas.text((frame.left + frame.right) / 2, 6, frame.x.label)
-    if frame.y.label:
-        canvas.text(12, (frame.bottom + frame.top) / 2, frame.y.label, rotation=90)
+class Plotter:
+    """Draws one chart after another on the same axes, since making axes and their ticks is most of the cost."""
+
+    def __init__(self) -> None:
+        # A figure of one point, so that positions in the figure are in points whatever the chart's size.
+        self.figure = Figure((1 / 72, 1 / 72), dpi=72, frameon=False)
+        self.axes: Any = self.figure.add_axes((0, 0, 1, 1), frameon=False, axisbelow=True)
+        # Every choice that matplotlib would otherwise take from the caller's settings.
+        sides: Any = {
+            "top": False,
+            "right": False,
+            "labeltop": False,
+            "labelright": False,
+            "bottom": False,
+            "left": False,
+        }
+        self.axes.tick_params(**sides, labelbottom=True, labelleft=True, length=0, pad=7, direction="out")
+        for axis in (self.axes.xaxis, self.axes.yaxis):
+            axis.set_gid("axis")
+            axis.grid(True, linestyle="-", linewidth=1)
+            axis.set_label_coords(0, 0)  # saves measuring the ticks to place a label that we do not use
+            axis.get_major_ticks(1)
+        for artist in self.figure.findobj():
+            artist.set_path_effects([])
+
+    def draw(self, chart: Chart) -> Drawing:
+        titles = self._frame(chart)
+        artists = [
+            *(artist for guide in chart.guides for artist in self._guide(guide)),
+            *(line for series in chart.series for line in self._lines(series)),
+            *map(self._label, chart.labels),
+            *titles,
+        ]
+        renderer = SvgRenderer(*chart.size)
+        for artist in artists:
+            artist.set_figure(self.figure)
+            artist.set_path_effects([])
+        for artist in (self.axes.xaxis, self.axes.yaxis, *artists):
+            artist.draw(renderer)
+        layers = renderer.layers()
+        runs = {run: layer for run, layer in layers.items() if run is not None}
+        return Drawing(layers.get(None, ""), runs, renderer.overlay())
+
+    def _frame(self, chart: Chart) -> list[Any]:
+        """Sets the axes up for the chart, and returns their titles."""
+        axes, (width, height) = self.axes, chart.size
+        scales.set_up(axes, "y", chart.y or Axis("", 0, 1), _values(chart, "y"), height - BOTTOM - TOP, dated=False)
+        axes.yaxis.set_visible(chart.y is not None)
+        left = AXIS_TITLE + CHARACTER_WIDTH * _longest_label(axes.yaxis) if chart.y else LEAST_LEFT
+        across, up = width - left - RIGHT, height - BOTTOM - TOP
+        dated = any(scales.is_dated(series.x) for series in chart.series)
+        scales.set_up(axes, "x", chart.x, _values(chart, "x"), across, dated)
+        axes.set_position((left, BOTTOM, across, up))
+        # Labels stand among the rows of a chart without heights, so no grid runs through them.
+        axes.xaxis.grid(chart.y is not None)
+        in_points: Any = {"transform": self.figure.transFigure, "horizontalalignment": "center"}
+        titles = [
+            Text(left + across / 2, 6, fitted(chart.x.label, width), **in_points),
+            Text(12, BOTTOM + up / 2, fitted(chart.y.label if chart.y else "", height), rotation=90, **in_points),
+        ]
+        if chart.y is None:
+            titles.append(_line([0, 1], [0, 0], "edge", axes.transAxes))
+        return titles
+
+    def _lines(self, series: Series) -> Iterator[Line2D]:
+        axes, run = self.axes, f" {series.tag.index}" if series.tag else ""
+
+        def line(x: Any, y: Any, kind: str) -> Any:
+            inside = np.clip(x, *axes.get_xlim()), np.clip(y, *axes.get_ylim())
+            return _line(*inside, kind + run, axes.transData, is_joined=kind in ("line", "guide", "bars", "whiskers"))
+
+        x, y = scales.as_numbers(series.x), scales.as_numbers(series.y)
+        if series.x_spans:
+            yield line(*_bars(series.x_spans, y), "bars")
+        if series.y_spans:
+            ends, at = _bars(series.y_spans, x)
+            yield line(at, ends, "whiskers")
+        if series.mark == "density":
+            shades = _shades(series)
+            yield from (line(x[shades == shade], y[shades == shade], f"shade{shade}") for shade in np.unique(shades))
+        else:
+            yield line(x, y, series.mark)
+
+    def _guide(self, guide: Guide) -> Iterator[Any]:
+        axes = self.axes
+        if guide.x is None:
+            across = blended_transform_factory(axes.transAxes, axes.transData)
+            yield _line([0, 1], [guide.y] * 2, "guide", across)
+            y = axes.transAxes.inverted().transform(across.transform((1, guide.y or 0.0)))[1]
+            yield self._label(Label(0.99, y + (0.03 if y < 0.9 else -0.07), guide.text, "right", in_frame=True))
+        else:
+            upward, (at,) = blended_transform_factory(axes.transData, axes.transAxes), scales.as_numbers([guide.x])
+            yield _line([at] * 2, [0, 1], "guide", upward)
+            x = axes.transAxes.inverted().transform(upward.transform((at, 0)))[0]
+            is_left = x < 0.5
+            beside = x + (0.012 if is_left else -0.012)
+            yield self._label(Label(beside, 0.025, guide.text, "left" if is_left else "right", in_frame=True))
+
+    def _label(self, label: Label) -> Text:
+        (x,), transform = scales.as_numbers([label.x]), self.axes.transAxes if label.in_frame else self.axes.transData
+        if not label.in_frame:  # beside its point, not on it
+            transform = offset_copy(transform, self.figure, BESIDE[label.align], 0, "dots")
+        gid = "strong" if label.strong else None
+        return Text(x, label.y, one_line(label.text), horizontalalignment=label.align, transform=transform, gid=gid)
 
 
-def _drawn(chart: Chart, headroom: float = 0) -> Canvas:
-    canvas, frame = Canvas(chart.size[0], chart.size[1] + headroom), Frame(chart)
-    _draw_frame(canvas, frame)
-    for series in chart.series:
-        if len(series.x):
-            _draw_series(canvas, *frame.place(series.x, series.y), series)
-    for label in chart.labels:
-        x, y = frame.left + label.x * (frame.right - frame.left), frame.bottom + label.y * (frame.top - frame.bottom)
-        canvas.text(
-            x, y, label.text, label.align, "ink" if label.tag and label.align == "left" else "muted", tag=label.tag
-        )
-    return canvas
+def _line(x: Any, y: Any, gid: str, transform: Any, is_joined: bool = True) -> Any:
+    style: Any = {"linestyle": "-", "marker": "none"} if is_joined else {"linestyle": "none", "marker": ","}
+    return Line2D(x, y, **style, linewidth=1, markersize=1, transform=transform, gid=gid)
 
 
-def inline_svg(chart: Chart) -> str:
-    return _drawn(chart).inline()
+def _values(chart: Chart, side: str) -> Any:
+    """All that an axis must hold."""
+    found = [getattr(series, side) for series in chart.series]
+    found += [getattr(series, f"{side}_spans") for series in chart.series]
+    found += [[at] for guide in chart.guides if (at := getattr(guide, side)) is not None]
+    return np.concatenate([[], *(scales.as_numbers(values).ravel() for values in found)])
 
 
-def svg_file(chart: Chart, legend: Sequence[Tag]) -> str:
-    """With the title and legend that the page would put around it."""
-    width = chart.size[0]
-    canvas = _drawn(chart, headroom=24 + 16 * ((len(legend) + 1) // 2))
-    canvas.text(4, canvas.height - 12, shortened(chart.title, width // 7), "left", "ink")
-    for place, tag in enumerate(legend):
-        x, y = 6 + place % 2 * width / 2, canvas.height - 30 - 16 * (place // 2)
-        is_cloud = any(series.mark == "cloud" for series in chart.series)
-        _draw_series(canvas, [x + 4, x + 20], [y + 4, y + 4], Series((), (), tag, "cloud" if is_cloud else "line"))
-        canvas.text(x + 28, y, shortened(tag.name, width // 17), "left")
-    return canvas.file()
+def _longest_label(axis: Any) -> int:
+    """Of the ticks in view."""
+    (low, high), places = axis.get_view_interval(), axis.get_majorticklocs()
+    labels = axis.get_major_formatter().format_ticks(places)
+    return max((len(label) for at, label in zip(places, labels, strict=True) if low <= at <= high), default=0)
 
 
-def heatmap_file(matrix: Matrix) -> str:
-    rows, columns = len(matrix.rows), len(matrix.labels)
-    width, height, left = (110, 50, 110) if rows == 2 else (46, 28, 110)
-    canvas = Canvas(left + width * columns, 62 + height * rows)
-    canvas.text(4, canvas.height - 12, f"{shortened(matrix.tag.name, 26)} {matrix.detail}", "left", "ink")
-    canvas.text(left + width * columns / 2, canvas.height - 36, "Predicted")
-    canvas.text(12, height * rows / 2, "Actual", rotation=90)
-    for column, label in enumerate(matrix.labels):
-        canvas.text(left + width * (column + 0.5), canvas.height - 54, shortened(label, width // 7))
-    for place, (label, row) in enumerate(zip(matrix.labels, matrix.rows, strict=False)):
-        y = height * (rows - 1 - place)
-        canvas.text(left - 8, y + height / 2 - 4, shortened(label, 12), "right")
-        for column, square in enumerate(row):
-            if square.share or rows == 2:
-                x, colour = left + width * column, RIGHT if square.is_right else WRONG
-                alpha = 0.06 + 0.44 * square.share
-                canvas.add(Rectangle((x + 1, y + 1), width - 2, height - 2, facecolor=colour, alpha=alpha))
-                canvas.text(x + width / 2, y + height / 2 - 4, f"{square.mark} {square.text}".strip(), colour="ink")
-    return canvas.file()
+def _bars(spans: Any, at: Any) -> tuple[Any, Any]:
+    """Each span's two ends and then a gap, so that one line draws them all."""
+    ends = [(*span, None) for span in spans]
+    return np.array(ends, float).ravel(), np.repeat(at, 3)
+
+
+def _shades(series: Series) -> Any:
+    """From 0 for the thinnest cell upward, evenly in the logarithm, since density spans orders of magnitude."""
+    if not series.shares:
+        return np.ones(len(series.x), int)
+    depth = np.log(np.divide(series.shares, min(series.shares)))
+    return np.rint(depth / max(depth.max(), np.log(16)) * (DENSITY_SHADES - 1)).astype(int)

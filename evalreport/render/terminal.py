@@ -10,7 +10,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from evalreport.common.formatting import one_line, series, shortened
+from evalreport.common.formatting import one_line, series, short_names
 from evalreport.common.parallel import progress
 from evalreport.render.sections.facts import facts
 from evalreport.render.sections.findings import alerts
@@ -42,11 +42,12 @@ def _scorecard(view: View) -> Table:
         table.add_column(_text(view.definitions[key].title), justify="right", max_width=10)
 
     runs = view.runs if len(view.runs) <= MOST_RUNS else view.featured
+    short = short_names((run.name for run in view.runs), NAME_WIDTH)
     for run in runs:
         first = view.cell(view.primary, run.metrics, view.against_reference(run, view.primary))
         value = _text(f"{SIGNS.get(first.verdict, '')} {first.text}", STYLES.get(first.verdict, ""))
         rest = (view.cell(key, run.metrics).text for key in keys)
-        table.add_row(_text(shortened(run.name, NAME_WIDTH)), value, _text(first.detail, "dim"), *rest)
+        table.add_row(_text(short[run.name]), value, _text(first.detail, "dim"), *rest)
     if len(runs) < len(view.runs):
         table.add_row(f"{len(view.runs) - len(runs)} more runs", style="dim")
     for baseline in view.results.baselines:
@@ -74,8 +75,10 @@ def summary(results: Results, sliceable: Sequence[str]) -> None:
     paragraphs: list[list[RenderableType]] = [
         [_text(conclusion.headline, "bold"), _text(" ".join(conclusion.sentences))],
         [_scorecard(view), *([_text(signs, "dim")] if (signs := key_to_signs(view)) else [])],
-        [_text(f"{fact.title}: {fact.value} ({fact.detail})") for fact in facts(results)],
+        [_text(f"{fact.title}: {fact.value} ({fact.detail})") for fact in facts(view)],
     ]
+    if results.read_as:
+        paragraphs[-1].insert(0, _text(f"Read as: {results.read_as}"))
     if (notes := _notes(view)).rows:
         paragraphs.append([notes])
     if sliceable and not results.leader.slices:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from evalreport.common.direction import merit
-from evalreport.common.formatting import ABSENT, number, p_value, span
+from evalreport.common.formatting import ABSENT, number, p_value, short_names, span
 from evalreport.common.limits import FEATURED_RUNS
 from evalreport.render.blocks import Axis, Block, Cell, Chart, Charts, Heading, Row, Series, Tag, Text
 from evalreport.results.details import Curve
@@ -15,26 +15,48 @@ ROUGH = "A † marks a rough interval, which rests on few rows."
 SIGNS = {"better": "▲", "worse": "▼", "inconclusive": "≈"}
 DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": "zero is best"}
 ARROWS = {"higher": "↑", "lower": "↓", "zero": "→0"}
+SHORT_NAME = 28  # characters, as in the headline; six such headings fit across a page, on two lines
 
 
 class View:
-    def __init__(self, results: Results) -> None:
-        self.results, self.definitions = results, results.definitions
+    """`runs` are all of them, best first. `held` are those whose details the output holds, and `plotted` those of
+    them that are on the reference's rows. The `featured` few show at first; on a page the reader can choose the rest.
+    """
+
+    def __init__(self, results: Results, most_held: int = FEATURED_RUNS, shows_rows: bool = True) -> None:
+        self.results, self.definitions, self.shows_rows = results, results.definitions, shows_rows
         self.primary, self.level = results.primary_metric, f"{100 * results.level:g}%"
         main = [key for key, each in self.definitions.items() if each.main]
         self.main = sorted(main, key=lambda key: key != self.primary)  # a saved report's keys may have been sorted
-        by_name = {run.name: run for run in results.runs}
-        self.runs = [by_name[name] for name in results.ranking] + [run for run in results.runs if not run.comparable]
-        chosen = [results.reference, results.candidate, *(run.name for run in self.runs)]
-        featured = list(dict.fromkeys(filter(None, chosen)))[:FEATURED_RUNS]
-        self.featured = [run for run in self.runs if run.name in featured]
-        self.plotted = [run for run in self.featured if run.comparable]
+
+        self._ranks = {name: rank for rank, name in enumerate(results.ranking, 1)}
+        unranked = len(results.runs) + 1
+        self.runs = sorted(results.runs, key=lambda run: (not run.comparable, self._ranks.get(run.name, unranked)))
+        self.featured, self.held = self.foremost(FEATURED_RUNS), self.foremost(most_held)
+        self.plotted = [run for run in self.held if run.comparable]
+
         colours = {run.name: colour for colour, run in enumerate(self.featured)}
-        self._tags = {run.name: Tag(run.name, index, colours.get(run.name)) for index, run in enumerate(self.runs)}
+        short = short_names((run.name for run in self.runs), SHORT_NAME)
+        self._tags = {
+            run.name: Tag(run.name, short[run.name], index, colours.get(run.name))
+            for index, run in enumerate(self.runs)
+        }
         self._comparisons = {(each.run, each.metric): each for each in results.comparisons}
+
+    def foremost(self, most: int) -> list[RunResult]:
+        """The reference, the candidate and as many leaders as fit, best first."""
+        names = [self.results.reference, self.results.candidate, *(run.name for run in self.runs)]
+        chosen = set(list(dict.fromkeys(filter(None, names)))[:most])
+        return [run for run in self.runs if run.name in chosen]
 
     def tag(self, run: RunResult) -> Tag:
         return self._tags[run.name]
+
+    def rank(self, run: RunResult) -> int | None:
+        return self._ranks.get(run.name)
+
+    def is_featured(self, run: RunResult) -> bool:
+        return self.tag(run).colour is not None
 
     def against_reference(self, run: RunResult, key: str) -> Comparison | None:
         return self._comparisons.get((run.name, key))
@@ -42,10 +64,23 @@ class View:
     def role(self, run: RunResult) -> str:
         if not run.comparable:
             return "other rows"
-        return "reference" if run.name == self.results.reference and len(self.runs) > 1 else ""
+        if run.name == self.results.reference and len(self.runs) > 1:
+            return "reference"
+        return "" if self.rank(run) else "not ranked"
 
-    def row(self, run: RunResult, *cells: Cell) -> Row:
-        return Row([Cell(run.name, self.role(run), tag=self.tag(run)), *cells], self.tag(run))
+    def row(self, run: RunResult, *cells: Cell, whole_name: bool = False) -> Row:
+        tag = self.tag(run)
+        name = Cell(tag.name if whole_name else tag.short, self.role(run), tag=tag, order=-tag.index)
+        return Row([name, *cells], tag, stays_last=not run.comparable)
+
+    def briefly(self, text: str) -> str:
+        """With every long name of a run in its short form."""
+        for tag in sorted(self._tags.values(), key=lambda tag: -len(tag.name)):
+            text = text.replace(tag.name, tag.short)
+        return text
+
+    def run_heading(self, run: RunResult) -> Heading:
+        return Heading(run.name, self.role(run), tag=self.tag(run))
 
     def best_baseline(self) -> Baseline | None:
         comparison = find(self.results.baseline_comparisons, self.runs[0].name, self.primary)
@@ -53,14 +88,19 @@ class View:
 
     def heading(self, key: str, with_direction: bool = True) -> Heading:
         definition = self.definitions[key]
-        if not with_direction:
+        if not with_direction or definition.is_descriptive:
             return Heading(definition.title, hint=definition.meaning)
         direction = definition.direction
         return Heading(definition.title, DIRECTIONS[direction], definition.meaning, arrow=ARROWS[direction])
 
+    def shown(self, *keys: str) -> list[str]:
+        """Those of the metrics that this report has."""
+        return [key for key in keys if key in self.definitions and self.definitions[key].shown]
+
     def summary_of(self, key: str) -> str:
-        """A figure's text alternative."""
-        values = (f"{run.name} {self.number(key, run.metrics[key].value)}" for run in self.plotted)
+        """A figure's text alternative, by this metric if the report has it."""
+        key = key if key in self.definitions else self.primary
+        values = (f"{run.name} {self.cell(key, run.metrics).text}" for run in self.featured if run.comparable)
         return f"{self.definitions[key].title}: {', '.join(values)}"
 
     def number(self, key: str, value: float | None, signed: bool = False) -> str:
@@ -80,8 +120,8 @@ class View:
         )
 
     def _told(self, comparison: Comparison) -> str:
-        gap, test = self.difference_cell(comparison), f"{comparison.verdict}, p {p_value(comparison.p_value)}"
-        return f"{gap.text} ({gap.detail}) against the reference: {test}"
+        gap = self.difference_cell(comparison)
+        return f"{gap.text} ({gap.detail}) against the reference, p {p_value(comparison.p_value)}"
 
     def difference_cell(self, comparison: Comparison) -> Cell:
         unitless = self.definitions[comparison.metric].unitless
@@ -95,17 +135,24 @@ class View:
         curves = [(run, curve_of(run)) for run in (self.plotted if runs is None else runs)]
         return [Series(curve.x, curve.y, self.tag(run), at=curve.at) for run, curve in reversed(curves) if curve]
 
-    def charts(self, charts: Sequence[Chart]) -> list[Block]:
+    def charts(self, charts: Sequence[Chart], remark: str = "") -> list[Block]:
         """Those that show a run, with one legend."""
         charts = [chart for chart in charts if any(series.tag for series in chart.series)]
         drawn = {series.tag for chart in charts for series in chart.series}
-        return [Charts(charts, [tag for run in self.featured if (tag := self.tag(run)) in drawn])] if charts else []
+        legend = [tag for run in self.held if (tag := self.tag(run)) in drawn]
+        return [Charts(charts, legend, remark)] if charts else []
 
     def left_out(self, shown: Sequence[RunResult]) -> list[Block]:
         if len(shown) == len(self.runs):
             return []
-        which = "the leaders and the reference" if len(self.runs) > FEATURED_RUNS else "those on the reference's rows"
-        return [Text(f"Shown are {len(shown)} of {len(self.runs)} runs: {which}. The JSON report holds them all.")]
+        is_cut = len(shown) < sum(run.comparable for run in self.runs)
+        which = "the leaders and the reference" if is_cut else "those on the reference's rows"
+        return [Text(f"This holds {len(shown)} of {len(self.runs)} runs: {which}. The JSON report has them all.")]
+
+    def which_seed(self) -> list[Block]:
+        """For sections that show one seed of each model."""
+        seeds = [f"{self.tag(run).short}: {run.shown_seed}" for run in self.featured if run.shown_seed is not None]
+        return [Text(f"Each model is shown by one of its seeds ({'; '.join(seeds)}).")] if seeds else []
 
     def by_scale(self) -> dict[str, list[RunResult]]:
         """Probabilities and other scores cannot share an axis."""
@@ -113,8 +160,5 @@ class View:
         return {kind: [run for run in self.plotted if run.score_kind == kind] for kind in kinds}
 
 
-def fitted_axis(label: str, values: Iterable[float], pad: float = 0.0) -> Axis:
-    found = list(values) or [0.0]
-    low, high = min(found), max(found)
-    margin = (high - low) * pad if high - low > 1e-9 * abs(high) else abs(high) / 10 or 0.5
-    return Axis(label, low - margin if low or low == high else 0.0, high + margin)
+def share_axis(label: str) -> Axis:
+    return Axis(label, 0, 1)

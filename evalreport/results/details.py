@@ -4,10 +4,23 @@ from evalreport.results.values import Count, Record
 
 
 class Confusion(Record, frozen=True):
-    """`counts[true][predicted]`; of two labels the second is the positive. Past 2,000 classes `counts` is empty."""
+    """`counts[true][predicted]`; of two labels the second is the positive. Where that would be too large it is empty,
+    and `cells[true]` lists `[predicted, count]` for each cell that is not zero."""
 
     labels: list[str]
     counts: list[list[Count]]
+    cells: list[list[list[Count]]] = []
+
+    def row(self, truth: int) -> dict[int, Count]:
+        """What the rows of one class were predicted to be."""
+        if self.counts:
+            return {predicted: count for predicted, count in enumerate(self.counts[truth]) if count}
+        return {int(predicted): count for predicted, count in self.cells[truth]} if self.cells else {}
+
+    def taken_for(self, truth: int) -> dict[int, Count]:
+        """The wrong predictions alone, the commonest first."""
+        wrong = ((predicted, count) for predicted, count in self.row(truth).items() if predicted != truth)
+        return dict(sorted(wrong, key=lambda cell: -cell[1]))
 
 
 class Mixup(Record, frozen=True):
@@ -20,11 +33,14 @@ class Mixup(Record, frozen=True):
 
 
 class Curve(Record, frozen=True):
-    """`at` holds each point's threshold, where it has one."""
+    """`at` holds each point's threshold, where it has one. In a density, each point is the mean of some rows that lie
+    close together, `shares` holds their share of all rows, and `is_log` says that closeness went by ratios."""
 
     x: list[float]
     y: list[float]
     at: list[float] = []
+    shares: list[float] = []
+    is_log: bool = False
 
 
 class CalibrationBin(Record, frozen=True):
@@ -42,7 +58,7 @@ class Mistake(Record, frozen=True):
     """`row` is an id or a row number. `score` is the score or confidence, or in regression the error."""
 
     row: str
-    truth: str | float
+    truth: str | float | None
     predicted: str | float | None
     score: float | None
     shown: dict[str, str]

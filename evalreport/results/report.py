@@ -123,10 +123,6 @@ class Measurements(Record, frozen=True, kw_only=True):
         return next(baseline for baseline in self.baselines if baseline.name == name)
 
     @property
-    def is_binary(self) -> bool:
-        return self.task == "binary"
-
-    @property
     def leader(self) -> RunResult:
         return self.run(self.ranking[0])
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalreport.common.arrays import Array
+from evalreport.common.formatting import shortened
 from evalreport.results.details import Changes, Mistake
 from evalreport.sources.column import Column
 from evalreport.stats.run import Run
 
 SHOWN = 10
+CELL_LENGTH = 300  # characters; enough to see why a text was hard
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class RowNames:
         return self.ids.text(row) if self.ids else f"row {(row if self.places is None else self.places[row]) + 1}"
 
     def cells(self, row: int) -> dict[str, str]:
-        return {title: column.text(row)[:200] for title, column in self.shown.items()}
+        return {title: shortened(column.text(row), CELL_LENGTH) for title, column in self.shown.items()}
 
 
 def worst_rows(rows: Array, badness: Array | None, count: int) -> Array:

@@ -1,59 +1,25 @@
+"""What holds for every page, in a real browser."""
+
 import html
-import os
-import shutil
-from functools import cache
+import re
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.render.hard_cases import CASES, HOSTILE
+from tests.render.hard_cases import CASES, HOSTILE, made
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="there is no Chromium on PATH")
-UNFOLD = "document.querySelectorAll('details').forEach(details => details.open = true)"
-
-
-@cache
-def made(case):
-    report = CASES[case]()
-    return report, report.to_html()
+in_chromium = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+UNFOLD = "document.querySelectorAll('main details').forEach(details => details.open = true)"
+HEAVY = ("12 runs", "50 runs", "77 classes", "1,000 classes", "hostile")
+A4 = 718  # pixels, inside margins of 10 mm
 
 
-@pytest.fixture(scope="module")
-def browser():
-    assert CHROMIUM, "CI must install Chromium"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Opens a page, and afterwards checks that it asked for nothing and complained of nothing."""
-    troubles, pages = [], []
-
-    def open_page(text, **context):
-        path = tmp_path / f"page{len(pages)}.html"
-        path.write_text(text, encoding="utf-8")
-        pages.append(page := browser.new_page(**context))
-        page.on(
-            "request", lambda request: request.url.startswith(("blob:", path.as_uri())) or troubles.append(request.url)
-        )
-        page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
-        page.on("pageerror", troubles.append)
-        page.goto(path.as_uri())
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert troubles == []
-
-
+@in_chromium
 @pytest.mark.parametrize("case", CASES)
 def test_it_fits_every_width_and_its_weight(visit, case):
     text = made(case)[1]
-    assert len(text.encode()) < (2_000_000 if case in ("50 runs", "1,000 classes", "hostile") else 300_000)
+    assert len(text.encode()) < (2_000_000 if case in HEAVY else 300_000)
     page = visit(text)
     page.evaluate(UNFOLD)
     for width in (390, 625, 1440):
@@ -61,7 +27,7 @@ def test_it_fits_every_width_and_its_weight(visit, case):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-@pytest.mark.parametrize("case", ["fraud", "diabetes", "50 runs", "long names"])
+@pytest.mark.parametrize("case", ["fraud", "diabetes", "prices", "12 runs", "long names"])
 def test_no_text_in_a_figure_overlaps_other_text(visit, case):
     clashes = """[...document.querySelectorAll('.chart')].flatMap(svg => {
         const texts = [...svg.querySelectorAll('text')].map(text => [text.textContent, text.getBoundingClientRect()]);
@@ -69,11 +35,34 @@ def test_no_text_in_a_figure_overlaps_other_text(visit, case):
         const meet = (a, b) => reaches(a, b) && reaches(b, a);
         return texts.filter(([, box], at) => texts.slice(0, at).some(each => meet(box, each[1]))).map(each => each[0]);
     })"""
-    assert visit(made(case)[1]).evaluate(clashes) == []
+    page = visit(made(case)[1])
+    page.add_style_tag(content=".chart text { stroke: none }")  # Firefox counts the halo as part of the text
+    page.evaluate(UNFOLD)
+    assert page.evaluate(clashes) == []
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.parametrize("case", ["fraud", "digits"])
+@pytest.mark.parametrize("case", ["fraud", "12 runs"])
+def test_no_word_breaks_in_its_middle(visit, case):
+    broken = """() => {
+        const walker = document.createTreeWalker(document.querySelector('main'), NodeFilter.SHOW_TEXT), found = [];
+        for (let node; (node = walker.nextNode()); ) for (const word of node.data.matchAll(/[a-z]{2,}/gi)) {
+            const range = new Range();
+            range.setStart(node, word.index);
+            range.setEnd(node, word.index + word[0].length);
+            if (!node.parentElement.closest('svg, .unseen') && range.getClientRects().length > 1) found.push(word[0]);
+        }
+        return found;
+    }"""
+    page = visit(made(case)[1])
+    for width in (625, 1280):
+        page.set_viewport_size({"width": width, "height": 900})
+        assert page.evaluate(broken) == []
+
+
+@in_chromium
+@pytest.mark.parametrize(
+    ("case", "scheme"), [("fraud", "light"), ("fraud", "dark"), ("digits", "dark"), ("12 runs", "light")]
+)
 def test_no_serious_accessibility_violation(visit, case, scheme):
     page = visit(made(case)[1], color_scheme=scheme)
     page.locator("details").first.evaluate("details => details.open = true")
@@ -94,47 +83,55 @@ def in_mlflow_s_frame(visit, text):
     return page.frame_locator("iframe")
 
 
-@pytest.fixture(params=["alone", "MLflow's frame", "notebook"])
-def fraud(request, visit):
+@in_chromium
+@pytest.mark.parametrize("place", ["alone", "MLflow's frame", "notebook"])
+def test_sorting_hiding_reading_sliding_and_links(visit, place):
     report, text = made("fraud")
-    if request.param == "notebook":
-        return visit(report._repr_html_()).frame_locator("iframe")
-    return visit(text) if request.param == "alone" else in_mlflow_s_frame(visit, text)
-
-
-def test_the_slider_shows_python_s_counts(fraud):
-    fraud.locator(".slider select").select_option("v1_logistic")
-    track = fraud.locator(".track:not([hidden])")
-    cuts = made("fraud")[0].results.run("v1_logistic").thresholds.cuts
-    for position in (0, len(cuts) // 2, len(cuts) - 2):
-        track.locator("input").fill(str(position))
-        track.locator("input").press("ArrowRight")
-        cut = cuts[position + 1]
-        expect(track.locator("td b")).to_have_text([f"{count:,}" for row in cut.counts for count in row])
-        expect(track.locator("output")).to_have_text(str(cut.threshold))
-
-
-def test_sorting_hiding_reading_and_links(fraud):
-    table = fraud.locator("#scorecard table").first
-    table.get_by_role("button", name="Precision higher is better", exact=True).press("Enter")
+    if place == "notebook":
+        page = visit(report._repr_html_()).frame_locator("iframe")
+    else:
+        page = visit(text) if place == "alone" else in_mlflow_s_frame(visit, text)
+    table = page.locator("#scorecard table").first
+    table.get_by_role("button", name=re.compile("^Precision")).press("Enter")
     expect(table.locator("tbody .name")).to_have_text(["v1_logistic", "v2_tree", "v3_boosted"])
 
-    figure = fraud.locator("#curves figure").first
-    fraud.locator("#curves").get_by_role("button", name="v3_boosted").click()
-    expect(figure.locator(".run-0").first).to_be_hidden()
+    figure = page.locator("#curves figure").first
+    page.locator("#curves").get_by_role("button", name="v3_boosted").click()
+    expect(figure.locator("[data-run='0']")).to_be_hidden()
     figure.hover()
     expect(figure.locator(".reading")).to_contain_text("threshold")
     expect(figure.locator(".reading")).not_to_contain_text("v3_boosted")
 
-    fraud.get_by_role("link", name="Where it fails").click()
-    expect(fraud.locator("#failures h2")).to_be_in_viewport()
+    page.locator(".slider").get_by_role("button", name="best F1").click()
+    best = next(point for point in report.results.leader.thresholds.points if point.goal == "f1")
+    expect(page.locator(".slider output")).to_have_text(str(best.tuned.threshold))
+
+    page.get_by_role("link", name="Where it fails").click()
+    expect(page.locator("#failures h2")).to_be_in_viewport()
 
 
-def test_it_reads_with_scripts_off(visit):
-    page = visit(made("fraud")[1], java_script_enabled=False)
-    expect(page.locator("h1")).to_have_text("v3_boosted is best, by more than noise; it fails the gate")
-    expect(page.locator(".track table").first).to_be_visible()
-    expect(page.locator(".track input").first).to_be_hidden()
+@in_chromium
+def test_it_reads_and_prints_with_scripts_off(visit):
+    report, text = made("fraud")
+    page = visit(text, java_script_enabled=False)
+    expect(page.locator("h1")).to_have_text(report.results.conclusion.headline)
+    expect(page.locator(".slider table")).to_be_visible()
+    expect(page.locator(".slider input").first).to_be_hidden()
+    folded = page.locator("#failures details table").last
+    expect(folded).to_be_hidden()
+    page.emulate_media(media="print")
+    assert folded.evaluate("table => table.checkVisibility()")
+
+
+@in_chromium
+@pytest.mark.parametrize("case", ["fraud", "12 runs", "77 classes", "hostile"])
+def test_paper_loses_no_column(visit, case):
+    page = visit(made(case)[1], viewport={"width": A4, "height": 1000})
+    page.emulate_media(media="print")
+    too_wide = (
+        f"tables => tables.filter(t => t.getBoundingClientRect().right > {A4} + 1).map(t => t.caption?.textContent)"
+    )
+    assert page.locator("table").evaluate_all(too_wide) == []
 
 
 def test_names_stay_text(visit):

@@ -1,10 +1,34 @@
-"""The page's sections, in order. One with nothing to show is left out."""
+"""The page's sections, in order. Each goes by what the results hold, and one with nothing to show is left out."""
 
 from evalreport.render.blocks import Section
-from evalreport.render.sections import calibration, confusion, curves, failures, findings, method, scorecard, threshold
+from evalreport.render.sections import (
+    calibration,
+    classes,
+    confusion,
+    curves,
+    failures,
+    findings,
+    folds,
+    method,
+    residuals,
+    scorecard,
+    threshold,
+)
 from evalreport.render.view import View
 
-ORDER = (findings, scorecard, curves, confusion, threshold, calibration, failures, method)
+ORDER = (
+    findings,
+    scorecard,
+    folds,
+    curves,
+    residuals,
+    classes,
+    confusion,
+    threshold,
+    calibration,
+    failures,
+    method,
+)
 
 
 def sections_of(view: View) -> list[Section]:

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from evalreport.common.formatting import count, counted, number, percent, series, shortened
+from evalreport.common.formatting import count, counted, percent, series, shortened
 from evalreport.render.sections.threshold import goal_of
-from evalreport.results.report import Results
+from evalreport.render.view import View
+from evalreport.results.values import Metrics
 
 
 class Fact(NamedTuple):
@@ -13,42 +14,61 @@ class Fact(NamedTuple):
     detail: str = ""
 
 
-def facts(results: Results) -> list[Fact]:
-    runs = counted(len(results.runs), "run")
-    found = [Fact("Test rows", count(results.run(results.reference).rows), runs)]
+def facts(view: View) -> list[Fact]:
+    results = view.results
+    rows = Fact("Test rows", count(results.run(results.reference).rows), counted(len(results.runs), "run"))
+    return [rows, *_truth(view), *_threshold(view)]
+
+
+def _truth(view: View) -> list[Fact]:
+    """What the rows hold or, if they are amounts, the size of an error in their own unit."""
+    results = view.results
     if (positive := results.positive_label) is not None:
         rows, share = results.class_rows.get(positive, 0), results.class_shares.get(positive, 0)
-        found.append(Fact("Positive class", shortened(positive, 40), f"{counted(rows, 'row')}, {percent(share)}"))
-    elif results.class_rows:
+        return [Fact("Positive class", shortened(positive, 40), f"{counted(rows, 'row')}, {percent(share)}")]
+    if results.class_shares:
         rarest = percent(min(results.class_shares.values()))
-        found.append(Fact("Classes", count(len(results.class_rows)), f"the rarest has {rarest}"))
-    else:
-        error = number(results.leader.metrics["mae"].value, unitless=False)
-        found.append(Fact("Mean absolute error", error, f"for {shortened(results.leader.name, 24)}"))
-
-    point = results.leader.thresholds.recommended if results.leader.thresholds else None
-    if point and point.tuned and point.cross_fitted:
-        expected = {key: point.cross_fitted[key].value for key in ("precision", "recall")}
-        detail = ", ".join(f"{key} {percent(value)}" for key, value in expected.items() if value is not None)
-        title = f"Threshold for {goal_of(point)}"
-        found.append(Fact(title, str(point.tuned.threshold), f"{_whose(results)}expect {detail} on new rows"))
-    return found
+        return [Fact("Classes", count(len(results.class_shares)), f"the rarest has {rarest}")]
+    if view.shown("mae"):
+        error = view.cell("mae", results.leader.metrics).text
+        return [Fact("Mean absolute error", error, f"for {view.tag(results.leader).short}")]
+    return []
 
 
-def findings_fact(results: Results) -> Fact:
+def _threshold(view: View) -> list[Fact]:
+    """The one that the user set; without one, the one to use."""
+    leader = view.results.leader
+    if "--threshold" in view.results.options and leader.threshold is not None:
+        return [Fact("Threshold in use", str(leader.threshold), _whose(view) + _trade_off(leader.metrics))]
+    point = leader.thresholds.recommended if leader.thresholds else None
+    if not (point and point.tuned and point.cross_fitted):
+        return []
+    detail = f"{_whose(view)}expect {_trade_off(point.cross_fitted)} on new rows"
+    if leader.threshold not in (None, point.tuned.threshold):
+        detail += f"; scored here at {leader.threshold}"
+    return [Fact(f"Threshold for {goal_of(point)}", str(point.tuned.threshold), detail)]
+
+
+def _trade_off(metrics: Metrics) -> str:
+    values = {key: metrics[key].value for key in ("precision", "recall") if key in metrics}
+    return ", ".join(f"{key} {percent(value)}" for key, value in values.items() if value is not None)
+
+
+def findings_fact(view: View) -> Fact:
     """So that the first screen says whether anything is wrong with the run that leads."""
-    serious = [each for each in results.findings if each.severity != "note"]
+    leader = view.results.leader
+    serious = [each for each in view.results.findings if each.severity != "note"]
     if not serious:
         return Fact("Findings", "No warnings")
     critical, warning = ({each.code for each in serious if each.severity == kind} for kind in ("critical", "warning"))
     counts = [f"{len(critical)} critical"] if critical else []
     counts += [counted(len(warning), "warning")] if warning else []
-    of_leader = dict.fromkeys(each.code for each in serious if each.run in (None, results.leader.name))
+    of_leader = dict.fromkeys(each.code for each in serious if each.run in (None, leader.name))
     if not of_leader:
-        return Fact("Findings", ", ".join(counts), f"none concerns {shortened(results.leader.name, 24)}")
+        return Fact("Findings", ", ".join(counts), f"none concerns {view.tag(leader).short}")
     detail = series([code.replace("_", " ") for code in of_leader], 3)
-    return Fact("Findings", ", ".join(counts), _whose(results) + detail)
+    return Fact("Findings", ", ".join(counts), _whose(view) + detail)
 
 
-def _whose(results: Results) -> str:
-    return f"{shortened(results.leader.name, 24)}: " if len(results.runs) > 1 else ""
+def _whose(view: View) -> str:
+    return f"{view.tag(view.results.leader).short}: " if len(view.runs) > 1 else ""

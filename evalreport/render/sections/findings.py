@@ -14,7 +14,7 @@ def alerts(view: View) -> list[Alert]:
     found = []
     for code, alike in groupby(view.results.findings, lambda finding: finding.code):
         findings = sorted(alike, key=lambda finding: place.get(finding.run or "", -1))
-        messages = [finding.message for finding in findings]
+        messages = [view.briefly(finding.message) for finding in findings]
         if len(messages) > MOST_MESSAGES + 1:
             messages[MOST_MESSAGES:] = [f"Likewise for {len(messages) - MOST_MESSAGES} more runs."]
         found.append(Alert(code, findings[0].severity, messages, findings[0].advice))

@@ -2,22 +2,32 @@
 
 from collections.abc import Callable, Sequence
 
-from evalreport.common.formatting import ABSENT, count, number, series
+from evalreport.common.formatting import ABSENT, count, number, series, shortened
 from evalreport.render.blocks import Block, Bullets, Cell, Folded, Heading, Row, Section, Table, Text, words
 from evalreport.render.view import DIRECTIONS, View
 from evalreport.results.report import RunResult
 from evalreport.results.source import Source
 
-MOST_COLUMNS = 30
+MOST_COLUMNS, PARAMETER_LENGTH = 30, 120
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ABSENT
+    return f"{count(seconds * 1e6)} µs" if seconds < 1e-3 else f"{count(seconds * 1e3)} ms"
 
 
 def _sources(view: View) -> Table:
+    is_timed = any(run.source.seconds_per_row is not None for run in view.runs)
+
     def row(run: RunResult) -> Row:
         source = run.source
         digest = Cell((source.sha256 or ABSENT)[:12], hint=source.sha256 or "")
-        return view.row(run, Cell(source.location, link=source.link or ""), Cell(count(run.rows)), digest)
+        time = [Cell(_duration(source.seconds_per_row))] if is_timed else []
+        location = Cell(source.location, link=source.link or "")
+        return view.row(run, location, Cell(count(run.rows)), *time, digest, whole_name=True)
 
-    headings = [*words("Run", "Source"), Heading("Rows"), Heading("SHA-256")]
+    headings = [*words("Run", "Source"), Heading("Rows"), *[Heading("Time a row")] * is_timed, Heading("SHA-256")]
     return Table("Sources", headings, [row(run) for run in view.runs], shows_caption=False)
 
 
@@ -30,7 +40,7 @@ def _by_run(view: View, caption: str, headings: Sequence[Heading], cell: Callabl
 
 
 def _parameter(source: Source, name: str) -> Cell:
-    return Cell(source.parameters.get(name, ABSENT))
+    return Cell(shortened(source.parameters.get(name, ABSENT), PARAMETER_LENGTH))
 
 
 def _logged_metric(source: Source, key: str) -> Cell:
@@ -44,8 +54,11 @@ def _tracked(view: View) -> list[Block]:
     names = sorted({name for source in sources for name in source.parameters})
     differing = [name for name in names if len({source.parameters.get(name) for source in sources}) > 1]
     keys = sorted({key for source in sources for key in source.logged_metrics})
+    has_hidden = any(source.parameters.get(name, "").startswith("hidden ") for source in sources for name in differing)
     return [
         *_by_run(view, "Parameters that differ", words(*differing), _parameter),
+        *[Text("A hidden value might be a secret. Equal ones share a number, and --show NAME shows them.")]
+        * has_hidden,
         *_by_run(view, "Other logged metrics", [Heading(key) for key in keys], _logged_metric),
     ]
 
@@ -66,7 +79,13 @@ def _notes(view: View) -> list[str]:
 
 def _glossary(view: View) -> Folded:
     rows = [
-        Row([Cell(each.title, key), Cell(each.meaning), Cell(DIRECTIONS[each.direction])])
+        Row(
+            [
+                Cell(each.title, key),
+                Cell(each.meaning),
+                Cell(ABSENT if each.is_descriptive else DIRECTIONS[each.direction]),
+            ]
+        )
         for key, each in view.definitions.items()
         if each.shown
     ]
@@ -78,5 +97,8 @@ def section(view: View) -> Section:
         f"The {view.level} intervals and the tests cover the luck of drawing these test rows, not that of training "
         "again. The best of many runs tends to look a little better than it is."
     )
-    blocks = [_sources(view), *_tracked(view), Bullets(_notes(view)), scope, _glossary(view)]
+    sources: list[Block] = [_sources(view), *_tracked(view)]
+    if len(view.runs) > len(view.featured):
+        sources = [Folded("Where each run came from", sources)]
+    blocks = [*sources, Bullets(_notes(view)), scope, _glossary(view)]
     return Section("method", "Method", "What was read, what was inferred, and how it was measured.", blocks)

@@ -15,18 +15,33 @@ _FITTED_ON = {"training labels": "training labels", "evaluated truth": "truth of
 
 
 def _column(view: View, runs: Sequence[RunResult], key: str) -> list[Cell]:
-    """The best value is strong, unless all are alike."""
+    """The best value is strong, unless all are alike or the metric has no better side."""
     cells = [view.cell(key, run.metrics, view.against_reference(run, key)) for run in runs]
     orders = [cell.order if run.comparable else None for run, cell in zip(runs, cells, strict=True)]
     distinct = {order for order in orders if order is not None}
-    if len(distinct) < 2:
+    if len(distinct) < 2 or view.definitions[key].is_descriptive:
         return cells
     return [replace(cell, strong=order == max(distinct)) for cell, order in zip(cells, orders, strict=True)]
 
 
+def _threshold_of(run: RunResult) -> str:
+    if run.threshold is not None:
+        return f"threshold {run.threshold}"
+    return "its own labels" if run.thresholds and run.confusion else ""
+
+
+def _run_row(view: View, run: RunResult, cells: Sequence[Cell], keys: Sequence[str]) -> Row:
+    """With the run's rank and, where a metric depends on it, its threshold."""
+    row = view.row(run, *cells, whole_name=keys == view.main)
+    threshold = _threshold_of(run) if any(view.definitions[key].needs_threshold for key in keys) else ""
+    detail = ", ".join(filter(None, (view.role(run), threshold)))
+    name = replace(row.cells[0], detail=detail, rank=view.rank(run) if len(view.runs) > 2 else None)
+    return replace(row, cells=[name, *cells])
+
+
 def table(view: View, keys: Sequence[str], caption: str, runs: Sequence[RunResult]) -> Table:
     columns = [_column(view, runs, key) for key in keys]
-    rows = [view.row(run, *cells) for run, *cells in zip(runs, *columns, strict=True)]
+    rows = [_run_row(view, run, cells, keys) for run, *cells in zip(runs, *columns, strict=True)]
     for baseline in view.results.baselines:
         cells = [view.cell(key, baseline.metrics) for key in keys]
         if any(cell.order is not None for cell in cells):
@@ -35,29 +50,39 @@ def table(view: View, keys: Sequence[str], caption: str, runs: Sequence[RunResul
     return Table(caption, headings, rows, len(runs) > 1, shows_caption=False, aside_title="Baselines: doing nothing")
 
 
+def brief_table(view: View, runs: Sequence[RunResult]) -> Table:
+    """For a comment: an interval for the primary metric alone, and only the best baseline."""
+    whole, best = table(view, view.main, "Main metrics", runs), view.best_baseline()
+    rows = [
+        replace(row, cells=[*row.cells[:2], *(replace(cell, detail="") for cell in row.cells[2:])])
+        for row in whole.rows
+        if not row.is_aside or (best and row.cells[0].text == best.name)
+    ]
+    return replace(whole, rows=rows)
+
+
 def key_to_signs(view: View) -> str:
     if not any(each.verdict in SIGNS for each in view.results.comparisons):
         return ""
-    return f"Against {view.results.reference}: ▲ better, ▼ worse, ≈ cannot be told apart."
+    return f"Against {view.briefly(view.results.reference)}: ▲ better, ▼ worse, ≈ cannot be told apart."
 
 
 def _remarks(view: View) -> list[Block]:
-    sentences = [
-        key_to_signs(view),
-        f"The baselines learn only from the {_FITTED_ON[view.results.baselines_fitted_on]}.",
-    ]
-    if sentences[0]:
-        sentences[0] += " The runs are compared row by row, so a lead can be clear even where intervals overlap."
+    sentences = []
+    if signs := key_to_signs(view):
+        sentences += [signs, "The runs are compared row by row, so a lead can be clear even where intervals overlap."]
+    if view.results.baselines:
+        sentences.append(f"The baselines learn only from the {_FITTED_ON[view.results.baselines_fitted_on]}.")
     if any(value.rough for run in view.runs for value in run.metrics.values()):
         sentences.append(ROUGH)
     lacking: dict[tuple[str, str | None], list[str]] = {}
     for run in view.runs:
         for key in view.main:
-            if run.metrics[key].value is None:
+            if key in run.metrics and run.metrics[key].value is None:
                 lacking.setdefault((view.definitions[key].title, run.metrics[key].reason), []).append(run.name)
     undefined = [f"{title} is undefined for {series(runs)}: {reason}." for (title, reason), runs in lacking.items()]
-    remark = Text(" ".join(sentences).strip())
-    return [remark, Bullets(undefined)] if undefined else [remark]
+    remarks: list[Block] = [Text(" ".join(sentences))] if sentences else []
+    return [*remarks, Bullets(undefined)] if undefined else remarks
 
 
 def _other_metrics(view: View) -> list[Block]:
@@ -68,9 +93,9 @@ def _other_metrics(view: View) -> list[Block]:
     return [Folded("All other metrics", tables)] if tables else []
 
 
-def _test_row(view: View, test: Comparison) -> Row:
+def _test_row(view: View, test: Comparison, metric: str = "") -> Row:
     verdict = Cell(test.verdict.replace("_", " "), verdict=test.verdict if test.verdict in SIGNS else "")
-    cells = Cell(test.reference), view.difference_cell(test), Cell(p_value(test.p_value)), verdict
+    cells = Cell(view.briefly(test.reference), metric), view.difference_cell(test), Cell(p_value(test.p_value)), verdict
     return view.row(view.results.run(test.run), *cells)
 
 
@@ -89,6 +114,10 @@ def _tests(view: View) -> list[Block]:
         for caption, tests in families.items()
         if (rows := [_test_row(view, test) for test in tests if test.metric == view.primary])
     ]
+    if unranked := [
+        _test_row(view, test, view.definitions[test.metric].title) for test in results.unranked_comparisons
+    ]:
+        tables.append(Table("Runs that lack this metric, on one that they share with the leader", headings, unranked))
     note = Text(
         "Tests are paired on the same rows. Each p is adjusted for the others in its table, and the leader's for every "
         "pair of runs, since it was picked after looking. The intervals are not adjusted."
@@ -98,6 +127,6 @@ def _tests(view: View) -> list[Block]:
 
 
 def section(view: View) -> Section:
-    guide = f"Best run first, each value with its {view.level} interval; a useful run beats the baselines."
+    guide = f"Best run first, each value with its {view.level} interval."
     main = table(view, view.main, "Main metrics", view.runs)
     return Section("scorecard", "Scorecard", guide, [main, *_remarks(view), *_other_metrics(view), *_tests(view)])

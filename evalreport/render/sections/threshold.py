@@ -4,18 +4,21 @@ from collections.abc import Sequence
 
 from evalreport.common.formatting import ABSENT
 from evalreport.render import blocks
-from evalreport.render.blocks import Axis, Block, Cell, Chart, Heading, Row, Series, Stop, Track, words
-from evalreport.render.sections.confusion import squares
-from evalreport.render.view import View, fitted_axis
+from evalreport.render.blocks import Axis, Block, Cell, Chart, Heading, Mark, Row, Series, Tag, Track, words
+from evalreport.render.sections.confusion import matrix
+from evalreport.render.view import View, share_axis
+from evalreport.results.details import Confusion
 from evalreport.results.report import RunResult
 from evalreport.results.thresholds import Cut, OperatingPoint, Thresholds
 
 GUIDE = "Rows that score the threshold or more are called positive; raising it trades recall for precision."
-CROSS_FITTING = (
-    "A threshold tuned on the test rows flatters itself, so this table shows what to expect on new rows: each fifth of "
-    "the rows is judged at the threshold chosen on the others. The plots and slider below are for these rows; "
-    "a dot marks the threshold recommended first."
-)
+HOW_CHOSEN = {
+    "test": "A threshold tuned on the test rows flatters itself, so this table shows what to expect on new rows: each "
+    "fifth of the rows is judged at the threshold chosen on the others.",
+    "validation": "A run with validation rows has its threshold chosen on those, and judged on the test rows.",
+}
+PLOTTED_CUTS = 60  # one for every five points of a plot's width
+FROM_COUNTS = ("precision", "recall", "f1", "fpr")  # `report.js` works these out, which keeps a thousand stops light
 GOALS = {
     "f1": "best F1",
     "fbeta": "best F-beta",
@@ -44,52 +47,74 @@ def _point_row(view: View, run: RunResult, point: OperatingPoint, keys: Sequence
 
 
 def _chart(view: View, key: str, kind: str, runs: Sequence[RunResult]) -> Chart:
-    def through(cuts: Sequence[Cut | None]) -> tuple[list[float], list[float]]:
+    def through(cuts: Sequence[Cut | None], tag: Tag, mark: Mark) -> Series:
         known = {cut.threshold: value for cut in cuts if cut and (value := cut.metrics[key]) is not None}
         known = {at: value for at, value in known.items() if value <= ceiling or not ceiling}
-        return list(known), list(known.values())
+        return Series(list(known), list(known.values()), tag, mark, at=list(known))
 
     series = []
     # Flagging every row can cost so much that the useful range would be a flat line.
-    costs = [[cut.metrics["cost"] or 0.0 for cut in run.thresholds.cuts] for run in runs if run.thresholds]
+    costs = [[cut.metrics[key] or 0.0 for cut in run.thresholds.cuts] for run in runs if run.thresholds]
     ceiling = 3 * max(map(min, costs), default=0.0) if key == "cost" else 0.0
     for run in reversed(runs):
         if run.thresholds:
-            series.append(Series(*through(run.thresholds.cuts), view.tag(run)))
-            series.append(Series(*through([run.thresholds.recommended.tuned]), view.tag(run), "points"))
+            tuned, cuts = run.thresholds.recommended.tuned, run.thresholds.cuts
+            plotted = [*cuts[:: len(cuts) // PLOTTED_CUTS + 1], cuts[-1], *([tuned] if tuned else [])]
+            series.append(through(sorted(plotted, key=lambda cut: cut.threshold), view.tag(run), "line"))
+            series.append(through([tuned], view.tag(run), "points"))
     definition = view.definitions[key]
-    x = fitted_axis("Threshold", [*(x for each in series for x in each.x), *([0, 1] if kind == "probability" else [])])
-    y = Axis(definition.title)
-    if not definition.unitless:
-        y = fitted_axis(definition.title, [0, *(y for each in series for y in each.y)], 0.05)
+    x = share_axis("Threshold") if kind == "probability" else Axis("Threshold")
+    y = share_axis(definition.title) if definition.unitless else Axis(definition.title, 0)
     alt = f"{definition.title} at each threshold; a dot marks the recommended one"
     return Chart(f"threshold_{key}_{kind}", f"{definition.title} by threshold", alt, x, y, series)
 
 
 def _track(view: View, run: RunResult, thresholds: Thresholds, keys: Sequence[str]) -> Track:
-    grids = [squares(cut.counts, (0, 1), is_binary=True) for cut in thresholds.cuts]
-    stops = [
-        Stop(str(cut.threshold), [*grid[0], *grid[1]], [view.number(key, cut.metrics[key]) for key in keys])
-        for cut, grid in zip(thresholds.cuts, grids, strict=True)
-    ]
-    best = thresholds.recommended.tuned
-    start = [cut.threshold for cut in thresholds.cuts].index(best.threshold) if best else thresholds.current or 0
-    return Track(blocks.Matrix(view.tag(run), "", list(view.results.class_rows), grids[start]), stops, start)
+    """It starts where the scorecard stands, if a threshold gives the run's labels."""
+    cuts = thresholds.cuts
+    values = [cut.threshold for cut in cuts]
+    named = {} if thresholds.current is None else {"in use": thresholds.current}
+    for point in thresholds.points:
+        if point.tuned and point.tuned.threshold in values:
+            named[goal_of(point)] = values.index(point.tuned.threshold)
+    negatives, positives = map(sum, cuts[0].counts)
+    return Track(
+        view.tag(run),
+        values,
+        true_positives=[cut.counts[1][1] for cut in cuts],
+        false_positives=[cut.counts[0][1] for cut in cuts],
+        positives=positives,
+        negatives=negatives,
+        texts={key: [view.number(key, cut.metrics[key]) for cut in cuts] for key in keys if key not in FROM_COUNTS},
+        named=named,
+        start=next(iter(named.values()), 0),
+    )
+
+
+def _slider(view: View, swept: Sequence[tuple[RunResult, Thresholds]], keys: Sequence[str]) -> blocks.Slider:
+    tracks = [_track(view, run, thresholds, keys) for run, thresholds in swept]
+    cut = swept[0][1].cuts[tracks[0].start]
+    return blocks.Slider(
+        tracks,
+        titles={key: view.definitions[key].title for key in keys},
+        values={key: view.number(key, cut.metrics[key]) for key in keys},
+        matrix=matrix(view, tracks[0].tag, "", Confusion(list(view.results.class_rows), cut.counts), (0, 1)),
+    )
 
 
 def section(view: View) -> blocks.Section:
-    swept = [(run, run.thresholds) for run in view.runs if run.thresholds]
+    swept = [(run, run.thresholds) for run in view.held if run.thresholds]
     if not swept:
         return blocks.Section("threshold", "Threshold", GUIDE, [])
     keys = [*(key for key in ("cost", "fbeta") if key in view.main), "precision", "recall", "f1"]
     headings = [*words("Run", "Goal"), Heading("Threshold"), *(view.heading(key, with_direction=False) for key in keys)]
     rows = [_point_row(view, run, point, keys) for run, thresholds in swept for point in thresholds.points]
     found: list[Block] = [
-        blocks.Table("Recommended thresholds", headings, rows, shows_caption=False),
-        blocks.Text(CROSS_FITTING),
-        *view.charts([_chart(view, key, kind, runs) for kind, runs in view.by_scale().items() for key in keys]),
+        blocks.Table("Recommended thresholds", headings, rows, shows_caption=False, follows_choice=True),
+        blocks.Text(" ".join(dict.fromkeys(HOW_CHOSEN[thresholds.chosen_on] for _, thresholds in swept))),
+        _slider(view, swept, [*keys, "fpr"]),
     ]
-    keys.append("fpr")
-    if tracks := [_track(view, run, thresholds, keys) for run, thresholds in swept if run in view.plotted]:
-        found.append(blocks.Slider([view.definitions[key].title for key in keys], tracks))
-    return blocks.Section("threshold", "Threshold", GUIDE, found)
+    charts = [_chart(view, key, kind, runs) for kind, runs in view.by_scale().items() for key in keys]
+    if plots := view.charts(charts, "On these rows. A dot marks the threshold that is recommended first."):
+        found.append(blocks.Folded("Each metric against the threshold", plots))
+    return blocks.Section("threshold", "Threshold", GUIDE, [*found, *view.which_seed(), *view.left_out(view.held)])

@@ -1,34 +1,38 @@
 """The confusion matrix, and each class against the rest."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 
 import numpy as np
 from msgspec import structs
 
+from evalreport.common.arrays import Array
 from evalreport.results.details import Confusion, Mixup
 from evalreport.results.report import RunResult
-from evalreport.results.values import Part
-from evalreport.stats.estimate import Estimate, point
+from evalreport.results.values import Count, Part
+from evalreport.stats.counts import NO_ANSWER
+from evalreport.stats.estimate import Estimate, of_counts, point
 from evalreport.stats.ranking import against_rest
 from evalreport.stats.rows import Prediction
 from evalreport.stats.run import Run
 from evalreport.stats.scorer import Scorer, as_metrics
 from evalreport.tasks.classification.metrics import PER_CLASS
 
-FULL_MATRIX_UP_TO = 2_000
-INTERVALS_UP_TO = 30  # classes; each costs a pass over the rows
+FULL_MATRIX_UP_TO = 2_000  # classes
+DENSE_CELLS = 24_000_000  # in all the matrices of a report: six of the largest, or about 50 MB of JSON
 MIXUPS = 10
 CLASS_METRICS = ("precision", "recall", "f1")
 
 
-def with_classes(result: RunResult, run: Run, names: list[str], level: float, with_areas: bool) -> RunResult:
+def with_classes(
+    result: RunResult, run: Run, names: list[str], level: float, with_areas: bool, run_count: int = 1
+) -> RunResult:
     """With all that the run's predicted labels give, if it has any."""
     if not run.has("predictions"):
         return result
     each = run.confusion.counts.classes
     return structs.replace(
         result,
-        confusion=_matrix(run, names),
+        confusion=_matrix(run, names, run_count),
         classes=_per_class(run, names, level, with_areas),
         mixups=_mixups(run, names),
         never_predicted=[names[label] for label in np.flatnonzero(each.present & (each.predicted == 0))],
@@ -36,17 +40,21 @@ def with_classes(result: RunResult, run: Run, names: list[str], level: float, wi
     )
 
 
-def _matrix(run: Run, names: list[str]) -> Confusion:
-    if len(names) > FULL_MATRIX_UP_TO:
-        return Confusion(names, [])
-    cells, matrix = run.confusion, np.zeros((len(names), len(names)))
-    matrix[cells.truth, cells.predicted] = cells.weight
-    return Confusion(names, run.sample.as_counts(matrix))
+def _matrix(run: Run, names: list[str], run_count: int) -> Confusion:
+    cells = run.confusion
+    if len(names) <= FULL_MATRIX_UP_TO and run_count * len(names) ** 2 <= DENSE_CELLS:
+        return Confusion(names, run.sample.as_counts(cells.matrix()))
+    rows: list[list[list[Count]]] = [[] for _ in names]
+    occupied = zip(cells.truth.tolist(), cells.predicted.tolist(), run.sample.as_counts(cells.weight), strict=True)
+    for truth, predicted, count in occupied:
+        if predicted != NO_ANSWER:
+            rows[truth].append([predicted, count])
+    return Confusion(names, [], rows)
 
 
 def _mixups(run: Run, names: list[str]) -> list[Mixup]:
     cells = run.confusion
-    wrong = np.flatnonzero((cells.truth != cells.predicted) & (cells.weight > 0))
+    wrong = np.flatnonzero((cells.truth != cells.predicted) & (cells.predicted != NO_ANSWER) & (cells.weight > 0))
     worst = wrong[np.argsort(-cells.weight[wrong], kind="stable")[:MIXUPS]]
     truths, weights = cells.truth[worst], cells.weight[worst]
     shares = (weights / cells.counts.classes.actual[truths]).tolist()
@@ -57,14 +65,12 @@ def _mixups(run: Run, names: list[str]) -> list[Mixup]:
 def _per_class(run: Run, names: list[str], level: float, with_areas: bool) -> dict[str, Part]:
     scorer = Scorer({metric.key: metric for metric in PER_CLASS}, level)
     estimates: list[dict[str, Estimate]]
-    if len(names) <= INTERVALS_UP_TO:
-        estimates = [dict(scorer.estimates(_against_rest(run, label), CLASS_METRICS)) for label in range(len(names))]
-    else:
+    if run.sample.is_plain:
         batch = run.confusion.counts.each_against_rest()
-        values = {key: scorer.metrics[key].formula(batch) for key in CLASS_METRICS}
-        estimates = [
-            {key: point(scorer.metrics[key], values[key][label]) for key in values} for label in range(len(names))
-        ]
+        columns = [of_counts(scorer.metrics[key], batch, level) for key in CLASS_METRICS]
+        estimates = [dict(zip(CLASS_METRICS, row, strict=True)) for row in zip(*columns, strict=True)]
+    else:
+        estimates = [dict(scorer.estimates(each, CLASS_METRICS)) for each in _each_against_rest(run)]
     if with_areas and run.has("scores"):
         for area, areas in run.class_rankings.areas.items():
             for label, value in zip(run.class_rankings.present, areas, strict=True):
@@ -73,9 +79,22 @@ def _per_class(run: Run, names: list[str], level: float, with_areas: bool) -> di
     return {name: Part(rows[label], as_metrics(estimates[label])) for label, name in enumerate(names)}
 
 
-def _against_rest(run: Run, label: int) -> Run:
-    if run.sample.class_count == 2 and label == 1:
-        return run
-    return replace(
-        run, sample=against_rest(run.sample, label), prediction=Prediction((run.values == label).view(np.int8))
-    )
+def rows_by_class(labels: Array, rows: Array, class_count: int) -> list[Array]:
+    """These rows, split by their label. Those with no answer are left out."""
+    rows = rows[np.argsort(labels[rows], kind="stable")]
+    return np.split(rows, np.searchsorted(labels[rows], np.arange(class_count)))[1:]
+
+
+def _each_against_rest(run: Run) -> Iterator[Run]:
+    """Each class as a two-class run. Of many, it holds only the rows that are of the class or were predicted to be:
+    no other row moves its precision, recall or F1, and so all classes together cost about one pass over the rows."""
+    sample, answers, size = run.sample, run.answers, run.sample.class_count
+    if size == 2:  # the positive class's intervals are then the very ones in the scorecard
+        yield Run(against_rest(sample, 0), Prediction((answers == 0).view(np.int8)))
+        yield run
+        return
+    members = rows_by_class(sample.truth, np.arange(len(sample)), size)
+    strangers = rows_by_class(answers, np.flatnonzero(answers != sample.truth), size)
+    for label, parts in enumerate(zip(members, strangers, strict=True)):
+        rows = np.concatenate(parts) if any(map(len, parts)) else np.zeros(1, int)  # any row shows that it has none
+        yield Run(against_rest(sample.take(rows), label), Prediction((answers[rows] == label).view(np.int8)))

@@ -5,21 +5,24 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
+from evalreport.common.arrays import Array
 from evalreport.results.details import Curve, Mistake
 from evalreport.results.report import RunResult
 from evalreport.stats.run import Run
-from evalreport.tasks.curves import HISTOGRAM_BINS, as_curve, histogram
+from evalreport.tasks.curves import HISTOGRAM_BINS, histogram
 from evalreport.tasks.mistakes import SHOWN, RowNames, as_mistakes, changes, worst_rows
 from evalreport.tasks.task import Context
 
-SCATTER_POINTS = 300
+DENSITY_ROWS = 20_000  # a sample of this size shows the shape as well as all rows do
+GRID = 44  # cells a side: about the size of a dot in the plot
+SKEWED = 3  # the upper half of the truth reaches this many times as far as the lower: linear axes would crowd most rows
 
 
 def with_details(result: RunResult, context: Context) -> RunResult:
     run, reference = context.run, context.reference
     return replace(
         result,
-        curves=_curves(run, _error_range(context.leaders)),
+        curves=_densities(run) | {"errors": _error_histogram(run, _error_range(context.leaders))},
         mistakes=_largest_errors(context.row_names, run),
         changes=reference and changes(np.abs(run.errors), np.abs(reference.errors)),
         tail_share=_tail_share(run),
@@ -45,14 +48,48 @@ def _error_range(runs: Sequence[Run]) -> float:
     return float(max(errors[int(0.995 * len(errors))] for errors in samples)) * 1.02 or 1.0
 
 
-def _curves(run: Run, reach: float) -> dict[str, Curve]:
-    sample = run.sample
-    rows = np.random.default_rng(0).choice(len(sample), min(len(sample), SCATTER_POINTS), replace=False)
+def _error_histogram(run: Run, reach: float) -> Curve:
     position = run.errors * (HISTOGRAM_BINS / 2 / reach)
     position += HISTOGRAM_BINS / 2 + 1
-    weights = sample.tally(position.clip(0, HISTOGRAM_BINS + 1, out=position).astype(np.intp), HISTOGRAM_BINS + 2)
+    bins = position.clip(0, HISTOGRAM_BINS + 1, out=position).astype(np.intp)
+    return histogram(-reach, reach, run.sample.tally(bins, HISTOGRAM_BINS + 2)[1:-1] / run.sample.weight)
+
+
+def _densities(run: Run) -> dict[str, Curve]:
+    sample = run.sample
+    rows = np.random.default_rng(0).choice(len(sample), min(len(sample), DENSITY_ROWS), replace=False)
+    truth, predicted = sample.truth[rows], run.values[rows]
+    weights = np.ones(len(rows)) if sample.weights is None else sample.weights[rows]
+    is_log = _is_skewed(truth)
+    floor = float(np.quantile(truth[truth > 0], 0.01)) if is_log else None
+    of_truth, of_predicted = _grid_places(truth, floor), _grid_places(predicted, floor)
+    errors = predicted - truth
     return {
-        "predicted_actual": as_curve(sample.truth[rows], run.values[rows]),
-        "residuals": as_curve(run.values[rows], run.errors[rows]),
-        "errors": histogram(-reach, reach, weights[1:-1] / sample.weight),
+        "predicted_actual": _density(truth, predicted, of_truth * GRID + of_predicted, weights, is_log),
+        "residuals": _density(predicted, errors, of_predicted * GRID + _grid_places(errors, None), weights, is_log),
     }
+
+
+def _is_skewed(truth: Array) -> bool:
+    """By the truth alone, so that all runs get the same axes."""
+    low, middle, high = np.quantile(truth, [0.01, 0.5, 0.99])
+    return bool(truth.min() >= 0 and high > 10 * low and high - middle > SKEWED * (middle - low))
+
+
+def _grid_places(values: Array, floor: float | None) -> Array:
+    """With a floor, the cells grow with the values, as on a logarithmic axis.
+
+    The grid spans nearly all the values, so that one outlier does not put the rest into one cell.
+    """
+    spread = values if floor is None else np.log(values.clip(0) + floor)
+    low, high = np.quantile(spread, [0.0005, 0.9995], method="nearest")
+    inner = np.floor((spread.clip(low, high) - low) / ((high - low) or 1) * (GRID - 3)) + 1
+    return np.asarray(inner - (spread < low) + (spread > high), np.intp)
+
+
+def _density(x: Array, y: Array, cells: Array, weights: Array, is_log: bool) -> Curve:
+    """A point for each cell that holds rows, at their mean: a lone row stands exactly where it is."""
+    totals = np.bincount(cells, weights)
+    held = np.flatnonzero(totals)
+    across, up = (np.bincount(cells, weights * values)[held] / totals[held] for values in (x, y))
+    return Curve(across.tolist(), up.tolist(), shares=(totals[held] / totals.sum()).tolist(), is_log=is_log)

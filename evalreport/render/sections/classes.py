@@ -1,0 +1,89 @@
+"""One table of every class: how each run does on it, what it is taken for, and examples."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from evalreport.common.formatting import ABSENT, count, shortened
+from evalreport.render.blocks import Block, Cell, Folded, Heading, Row, Section, Table, Text, words
+from evalreport.render.view import ROUGH, View
+from evalreport.results.details import Mistake
+from evalreport.results.report import RunResult
+
+MOST_CELLS = 4_000  # classes times runs; at about 350 bytes each, the page stays under 2 MB
+SEARCH_FROM = 13  # classes; fewer are seen at a glance
+MOST_DOUBLES, EXAMPLE_LENGTH = 2, 80
+ALSO_SHOWN = {"precision": "precision", "recall": "recall", "roc_auc": "ROC AUC", "average_precision": "AP"}
+
+
+def _example(each: Mistake) -> str:
+    texts = [shortened(text, EXAMPLE_LENGTH) for text in each.shown.values()]
+    return f"e.g. {each.row}{': ' if texts else ''}{', '.join(texts)} → {each.predicted}"
+
+
+def _cell(view: View, run: RunResult, label: str, place: int | None) -> Cell:
+    """F1, and beneath it whatever else is known of the class."""
+    if (part := run.classes.get(label)) is None:
+        return Cell(ABSENT)
+    others = {title: view.cell(key, part.metrics) for key, title in ALSO_SHOWN.items() if key in part.metrics}
+    notes = [", ".join(f"{title} {cell.text}" for title, cell in others.items())]
+    if run.confusion and place is not None and (doubles := list(run.confusion.taken_for(place).items())):
+        named = [f"{run.confusion.labels[other]} ({count(rows)})" for other, rows in doubles[:MOST_DOUBLES]]
+        more = f" and {len(doubles) - MOST_DOUBLES} more" if len(doubles) > MOST_DOUBLES else ""
+        notes.append(f"taken for {', '.join(named)}{more}")
+    if view.shows_rows:
+        notes += map(_example, run.examples.get(label, ()))
+    hint = "; ".join(f"{title} {cell.detail}" for title, cell in others.items() if cell.detail)
+    return replace(view.cell("f1", part.metrics), notes=notes, hint=hint)
+
+
+def _weakest_first(run: RunResult) -> list[str]:
+    """A class that no row has comes last. Of equally weak ones, the larger comes first."""
+
+    def strength(label: str) -> tuple[bool, float, int]:
+        part = run.classes[label]
+        return not part.rows, part.metrics["f1"].value or 0.0, -part.rows
+
+    return sorted(run.classes, key=strength)
+
+
+def _table(view: View, runs: Sequence[RunResult], labels: Sequence[str]) -> Table:
+    places = [{label: at for at, label in enumerate(run.confusion.labels)} if run.confusion else {} for run in runs]
+    rows = []
+    for label in labels:
+        size = runs[0].classes[label].rows
+        cells = [_cell(view, run, label, place.get(label)) for run, place in zip(runs, places, strict=True)]
+        rows.append(Row([Cell(label), Cell(count(size), order=size), *cells]))
+    headings = [*words("Class"), Heading("Rows"), *(replace(view.run_heading(run), numeric=False) for run in runs)]
+    search = "Find a class" if len(labels) >= SEARCH_FROM else ""
+    return Table("F1 of each class", headings, rows, sortable=True, follows_choice=True, search=search)
+
+
+def section(view: View) -> Section:
+    blocks: list[Block] = []
+    with_classes = [run for run in view.plotted if run.classes]
+    # With a positive class, the scorecard and the matrix already say all of this.
+    if with_classes and view.results.positive_label is None:
+        labels = _weakest_first(with_classes[0])
+        fitting = {run.name for run in view.foremost(max(MOST_CELLS // len(labels), 2))}
+        runs = [run for run in with_classes if run.name in fitting or run is with_classes[0]]
+        most = MOST_CELLS // len(runs)
+        blocks = [_table(view, runs, labels[:most]), *view.which_seed(), *view.left_out(runs)]
+        if len(labels) > most:
+            blocks.append(Text(f"These are the weakest {most:,} of {len(labels):,} classes. The JSON report has all."))
+        if any(part.metrics["f1"].rough for run in runs for part in run.classes.values()):
+            blocks.append(Text(ROUGH))
+    return Section("classes", "Classes", "Each class against the rest, the leader's weakest first.", blocks)
+
+
+def of_both_sides(view: View) -> list[Block]:
+    """Where there is a positive class: each class's own metrics, for those who care for the negative one too."""
+    keys = view.shown("precision", "recall", "f1")
+    rows = [
+        view.row(run, Cell(label), Cell(count(part.rows)), *(view.cell(key, part.metrics) for key in keys))
+        for run in view.held
+        for label, part in run.classes.items()
+    ]
+    if view.results.positive_label is None or not rows:
+        return []
+    headings = [*words("Run", "Class"), Heading("Rows"), *(Heading(view.definitions[key].title) for key in keys)]
+    return [Folded("Each class", [Table("Each class", headings, rows, shows_caption=False, follows_choice=True)])]
