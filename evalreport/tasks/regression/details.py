@@ -65,8 +65,8 @@ def _densities(run: Run) -> dict[str, Curve]:
     of_truth, of_predicted = _grid_places(truth, floor), _grid_places(predicted, floor)
     errors = predicted - truth
     return {
-        "predicted_actual": _density(truth, predicted, of_truth * GRID + of_predicted, weights, is_log),
-        "residuals": _density(predicted, errors, of_predicted * GRID + _grid_places(errors, None), weights, is_log),
+        "predicted_actual": _density(truth, predicted, _cells(of_truth, of_predicted), weights, is_log),
+        "residuals": _density(predicted, errors, _cells(of_predicted, _grid_places(errors, None)), weights, is_log),
     }
 
 
@@ -79,12 +79,18 @@ def _is_skewed(truth: Array) -> bool:
 def _grid_places(values: Array, floor: float | None) -> Array:
     """With a floor, the cells grow with the values, as on a logarithmic axis.
 
-    The grid spans nearly all the values, so that one outlier does not put the rest into one cell.
+    The grid leaves out the farthest values, which get -1, so that one outlier does not put the rest into one cell.
     """
     spread = values if floor is None else np.log(values.clip(0) + floor)
     low, high = np.quantile(spread, [0.0005, 0.9995], method="nearest")
-    inner = np.floor((spread.clip(low, high) - low) / ((high - low) or 1) * (GRID - 3)) + 1
-    return np.asarray(inner - (spread < low) + (spread > high), np.intp)
+    places = ((spread.clip(low, high) - low) / ((high - low) or 1) * (GRID - 1)).astype(np.intp)
+    return np.where((spread < low) | (spread > high), -1, places)
+
+
+def _cells(across: Array, up: Array) -> Array:
+    """A row that is off the grid has a cell to itself."""
+    is_off = (across < 0) | (up < 0)
+    return np.where(is_off, GRID**2 + np.cumsum(is_off), across * GRID + up)
 
 
 def _density(x: Array, y: Array, cells: Array, weights: Array, is_log: bool) -> Curve:
