@@ -115,7 +115,8 @@ class Gatherer:
             return spelled(data.names, options.truth) if options.truth else usual
         if not (options.truth or usual):
             raise EvalReportError(
-                f"{data.origin.name}: cannot tell which column holds the truth. {columns_of(data)} Name it with --truth."
+                f"{data.origin.name}: cannot tell which column holds the truth. {columns_of(data)} "
+                "Name it with --truth."
             )
         return require(data, options.truth, "--truth") if options.truth else usual
 
@@ -148,11 +149,10 @@ class Gatherer:
         name, source, is_optional, seed = wanted
         address = source if _is_address(source) else ""
         tables = self.fetched[address] if address else [self._one(source, f"{name}[{seed}]" if seed else name)]
-        # An address may give several splits or models, which keep the endings that tell them apart.
-        shared = re.sub(r"[^_/]*$", "", os.path.commonprefix([each.name for each in tables]))[:-1]
 
         def part(loaded: Loaded) -> Part:
-            ending = loaded.name.removeprefix(shared) if len(tables) > 1 else ""
+            # The models or splits that one address gives keep the endings that tell them apart.
+            ending = re.findall(r"/[^/]*$|_[a-z]+$", loaded.name)[0] if len(tables) > 1 else ""
             loaded = replace(loaded, name=name + ending if name else loaded.name, optional=is_optional)
             return Part(loaded, owner=name if seed else loaded, seed=seed, address=address)
 
