@@ -63,6 +63,7 @@ def _evaluated(sources: Sequence[Any], options: Options) -> Report:
     experiment = build_experiment(gathered.runs(sources), labels, train, gated, options)
     release_tables()
     results = analyse(replace(experiment, skipped=[*gathered.skipped, *experiment.skipped]), rules, options)
+    results = msgspec.structs.replace(results, failed=gathered.failed)
     return Report(results, options, gathered.paths, experiment.sliceable)
 
 

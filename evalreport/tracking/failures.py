@@ -24,7 +24,7 @@ def is_missing(error: Exception) -> bool:
 
 
 def is_denied(error: Exception) -> bool:
-    return _has(error, "PERMISSION_DENIED", 403) or isinstance(error, PermissionError)
+    return _has(error, "PERMISSION_DENIED", 403) or isinstance(error, PermissionError) or "AccessDenied" in str(error)
 
 
 def is_unknown_endpoint(error: Exception) -> bool:

@@ -106,7 +106,7 @@ def _log_metrics(mlflow: Session, results: Results, target: Any) -> None:
     def log(run: RunResult) -> None:
         home = run.source.run_id
         # A run that has no MLflow run to itself keeps its metrics under its name.
-        is_alone = homes.count(home) == 1 and bool(home or not any(homes))
+        is_alone = homes.count(home) == 1 and not run.seeds and bool(home or not any(homes))
         holder = mlflow.run(home) if home else target
         with _unless_closed(mlflow, holder, "Its metrics are in the report, but were not logged to it."):
             # Under MLFLOW_ENABLE_ASYNC_LOGGING they would still be in a queue when the command ends.

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 import time
 from pathlib import Path
@@ -130,6 +129,7 @@ def test_a_csv_is_fed_as_it_was_trained_on_and_the_champion_keeps_its_alias(serv
         experiment=experiment, data="test.csv", tracking_uri=server, reference=f"models:/{name}@champion",
         require="accuracy>reference",
     )  # fmt: skip
+    assert os.listdir() == ["test.csv"]
     assert (found.reference, found.candidate, len(found.runs), found.passed) == (f"{name}@champion", "new", 2, True)
     assert by_run(found, "log_loss")["new"] == pytest.approx(
         log_loss(words[test.grade], model.predict_proba(test[features]))
@@ -156,7 +156,7 @@ def test_models_that_fail_are_named_and_the_others_compared(database, connect):
     )
     causes = ["ZeroDivisionError", "`pip install absent-library==2`", "5 predictions for 300", "takes the truth"]
     causes += ["lacks its inputs 'ages'", "ended with status 7"]
-    for message, cause in zip(re.findall("Could not score.*", done.stderr), causes, strict=True):
+    for message, cause in zip(report["failed"], causes, strict=True):
         assert cause in message
         assert message in done.stderr
     assert "scikit-learn==0.1 (here 1." in done.stderr
