@@ -8,7 +8,7 @@ import numpy as np
 
 from evalreport.common.arrays import Array, code_type
 from evalreport.common.lazy import lazy
-from evalreport.stats.jackknife import Kinds, Summary, chunks
+from evalreport.stats.jackknife import Influence, Kinds, Summary, chunks
 from evalreport.stats.rows import Sample
 
 NO_ANSWER = -1  # the label of a row on which the model abstained: a miss, and nobody's false alarm
@@ -46,6 +46,11 @@ class Totals:
     @lazy
     def f1(self) -> Array:
         return _share(2 * self.hits, self.actual + self.predicted)
+
+
+def are_light(weights: Array, totals: Array) -> bool:
+    """No row is over 1% of any total, so to within that a row's effect is its weight times that of its kind."""
+    return bool(weights.max() <= 0.01 * totals[totals > 0].min())
 
 
 def _share(part: Array, whole: Array) -> Array:
@@ -161,6 +166,7 @@ class ConfusionCells(Summary[Counts]):
         hits = np.bincount(self.truth, self.weight * hit, size)
         misses = np.bincount(self.truth, self.weight * ~hit, size)
         self.counts = Counts(Totals(hits, misses, np.bincount(column, self.weight * ~hit, columns)[1:]))
+        self._with_misses: dict[bytes, Counts] = {}  # every count metric asks for the same
 
     def whole(self) -> Counts:
         return self.counts
@@ -176,23 +182,45 @@ class ConfusionCells(Summary[Counts]):
 
     def left_out(self) -> Iterator[Counts]:
         sample = self.sample
-        if sample.weights is None:
+        if sample.weights is None or self._typical_weight:
             yield self._without_each_cell
             return
         for rows in chunks(len(sample)):
             yield self.counts.plus(sample.truth[rows], self.labels[rows], -sample.weights[rows])
 
+    def influence(self, effects: Array, sample: Sample, by_class: bool = False) -> Influence:
+        if self._typical_weight:
+            effects = sample.weighted((effects / self._typical_weight).take(self.cells.of_row))
+        return super().influence(effects, sample, by_class)
+
+    @lazy
+    def _typical_weight(self) -> float | None:
+        """If all rows are light: the weight whose effect, scaled to each row's, keeps the jackknife's bias too."""
+        weights, each = self.sample.weights, self.counts.classes
+        if weights is None or not are_light(weights, np.append(each.actual, each.predicted)):
+            return None
+        return float(np.square(weights).sum() / self.sample.weight)
+
     @lazy
     def _without_each_cell(self) -> Counts:
-        return self.counts.plus(self.truth, self.predicted, -1.0)
+        return self.counts.plus(self.truth, self.predicted, -(self._typical_weight or 1.0))
 
     def with_misses(self, shares: Array) -> Counts:
-        """A class loses them to the largest class, and that one to the smallest, whose precision suffers most."""
+        asked = shares.tobytes()
+        if asked not in self._with_misses:
+            self._with_misses[asked] = self.counts.with_hits_moved(
+                *self._likely_mixups, self.counts.classes.hits * shares
+            )
+        return self._with_misses[asked]
+
+    @property
+    def _likely_mixups(self) -> tuple[Array, Array]:
+        """Each class is taken for the largest, and that one for the smallest, whose precision suffers most."""
         each = self.counts.classes
         by_size = np.lexsort([-each.actual, ~each.present])
         largest, smallest = by_size[0], by_size[max(int(each.present.sum()) - 1, 1)]
         labels = np.arange(len(by_size))
-        return self.counts.with_hits_moved(labels, np.where(labels == largest, smallest, largest), each.hits * shares)
+        return labels, np.where(labels == largest, smallest, largest)
 
     def without_group_parts(self) -> Counts | None:
         return None if self.sample.groups is None else self._without_group_parts

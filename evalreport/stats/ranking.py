@@ -10,6 +10,7 @@ import numpy as np
 from evalreport.common.arrays import Array, code_type
 from evalreport.common.lazy import lazy
 from evalreport.common.parallel import CORES, parallel_map, threads_for
+from evalreport.stats.counts import are_light
 from evalreport.stats.jackknife import Kinds, Summary
 from evalreport.stats.rows import Sample
 
@@ -18,6 +19,7 @@ Areas = Callable[[Area], Array]
 Averages = Callable[[Area, Literal["macro", "weighted"]], Array]
 
 _DWARFS, _SERIES_TERMS = 100, 5  # the series then stops within 100⁻⁵ of its sum
+_SLIVER = 0.001  # of a mean weight: little beside even the top level, yet far above rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +106,12 @@ class Levels(Summary[Areas]):
         without = partial(self.area_without, area)
         if self.sample.weights is None:
             return np.concatenate([without(False, slice(None), 1.0), without(True, slice(None), 1.0)])
+        if are_light(self.sample.weights, np.array([self.steps.tp[-1], self.steps.fp[-1]])):
+            whole, sliver = self.steps.areas[area], _SLIVER * self.sample.weight / len(self.sample)
+            of_kinds = np.concatenate([without(False, slice(None), sliver), without(True, slice(None), sliver)])
+            values = ((of_kinds - whole) / sliver).take(self.level_kinds.of_row)
+            values *= self.sample.weights
+            return np.asarray(np.add(values, whole, out=values))
         values = np.empty(len(self.sample))
         for positive in (False, True):
             rows = np.flatnonzero(self.sample.truth == positive)

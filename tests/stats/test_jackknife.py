@@ -100,3 +100,18 @@ def test_a_group_s_parts_add_up_to_deleting_the_group():
     deleted = [oracle.of_table("multiclass", table[table["patient"] != each])["f1_macro"] for each in range(30)]
     whole = formula(summary.whole())
     assert (formula(summary.without_group_parts()) - whole).sum() == pytest.approx((np.array(deleted) - whole).sum())
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass"])
+def test_the_shortcut_for_light_rows_gives_the_intervals_of_deleting_each(task, monkeypatch):
+    table = {"binary": binary, "multiclass": multiclass}[task](20_000)
+    table["weight"] = np.random.default_rng(0).lognormal(0, 0.5, len(table))
+    quick = results(table, weight="weight").runs[0].metrics
+    for module in ("counts", "ranking"):
+        monkeypatch.setattr(f"evalreport.stats.{module}.are_light", lambda *_: False)
+    exact = results(table, weight="weight").runs[0].metrics
+    assert quick != exact
+    for key, each in exact.items():
+        if each.low is not None:
+            ends = pytest.approx((each.low, each.high), abs=0.01 * (each.high - each.low))
+            assert (quick[key].low, quick[key].high) == ends, key
