@@ -153,3 +153,23 @@ def test_a_perfect_run_on_few_other_rows_is_not_shown_to_be_better():
     scorer = Scorer(metrics_of("binary"), 0.95)
     tests = [scorer.test_unpaired("accuracy", ("a", accuracy(n, n)), ("b", accuracy(900, 1000))) for n in (10, 200)]
     assert [each.verdict for each in scorer.judge("accuracy", tests)] == ["inconclusive", "better"]
+
+
+def test_a_difference_reaches_to_its_bias_corrected_value():
+    """On two rows a class, scattered mistakes flatter macro precision more than the same number in one place."""
+    random, truth = np.random.default_rng(0), np.arange(2000) % 1000
+    is_wrong = random.random(2000) < 0.4
+    scattered, piled = (np.where(is_wrong, said, truth) for said in (random.integers(1000, size=2000), 0))
+    tables = ({"y_true": truth, "y_pred": each} for each in (scattered, piled))
+    found = compared("precision_macro", *tables, task="multiclass")
+    assert found.high - found.difference > 1.5 * (found.difference - found.low)
+
+
+def test_the_guard_allows_for_large_errors_that_the_rows_lack():
+    old, new = with_errors(noise(60)), with_errors(noise(60, seed=1))
+    stretch = {
+        each.metric: (each.least_gain_guarded + each.difference) / (each.least_gain + each.difference)
+        for each in results(old, new).comparisons
+        if each.metric in ("mae", "mse")
+    }
+    assert stretch["mae"] < 1.05 < 1.15 < stretch["mse"]
