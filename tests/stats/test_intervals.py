@@ -85,3 +85,11 @@ def test_a_metric_held_at_a_floor_gets_twice_the_variance():
     scorer, run = Scorer(metrics_of("regression"), 0.9), Run(Sample(0 * errors), Prediction(errors))
     plain, floored = (np.ptp(each.estimate("bias", [run]).interval) for each in (scorer, scorer.for_a_floor()))
     assert floored == pytest.approx(2**0.5 * plain, rel=0.001)
+
+
+def test_a_small_class_that_shows_no_hard_case_lowers_the_low_end():
+    truth = np.repeat([0, 1, 2], [1000, 1000, 10])
+    predicted = np.where(np.arange(2010) < 20, 1, truth)
+    found = results({"y_true": truth, "y_pred": predicted}, task="multiclass").runs[0].metrics["recall_macro"]
+    unseen = 1 - stats.binomtest(10, 10, alternative="greater").proportion_ci().low
+    assert (found.low, found.rough) == (pytest.approx(found.value - unseen / 3), True)
