@@ -1,0 +1,53 @@
+"""The score over successive runs, and over the periods of a date slice."""
+
+from collections.abc import Sequence
+
+from evalreport.render.blocks import Axis, Block, Chart, Charts, Guide, Section, Series, Tag
+from evalreport.render.view import View
+from evalreport.results.experiments import History
+from evalreport.results.values import Value
+
+SIZE = (720, 270)
+
+
+def _line(values: Sequence[Value | None], tag: Tag | None, shift: float = 0.0) -> list[Series]:
+    """`shift` keeps the error bars of several runs apart."""
+    known = [(place + shift, each) for place, each in enumerate(values) if each and each.value is not None]
+    x, y = [place for place, _ in known], [each.value or 0.0 for _, each in known]
+    return [Series(x, y, tag), Series(x, y, tag, "points", y_spans=[(each.low, each.high) for _, each in known])]
+
+
+def _history(view: View, history: History) -> Block:
+    runs, title = list(map(view.results.run, history.runs)), view.definitions[view.primary].title
+    axis = Axis("Run, oldest first", categories=[view.tag(run).short for run in runs])
+    guides = [Guide(y=history.fall.before, text="mean of the earlier runs")] if history.fall else []
+    line = _line([run.metrics[view.primary] for run in runs], None)
+    alt = f"{title}: " + ", ".join(f"{run.name} {view.cell(view.primary, run.metrics).text}" for run in runs)
+    remark = (
+        "" if all(run.comparable for run in runs) else "Each run is on its own rows, so the data may have changed too."
+    )
+    return Charts([Chart("history", f"{title} by run", alt, axis, Axis(title), line, guides, size=SIZE)], remark=remark)
+
+
+def _periods(view: View, column: str, place: int) -> list[Block]:
+    """The primary metric, and any other that fell."""
+    periods = [name for name in view.plotted[0].slices[column] if name[0].isdigit()]
+    fallen = (run.falls[column].metric for run in view.featured if column in run.falls)
+
+    def chart(key: str) -> Chart:
+        series, featured = [], [run for run in view.plotted if view.is_featured(run)]
+        for run in reversed(view.plotted):
+            shift = (featured.index(run) - (len(featured) - 1) / 2) / 10 if run in featured else 0.0
+            series += _line([run.slices[column][name].metrics[key] for name in periods], view.tag(run), shift)
+        title = view.definitions[key].title
+        axis, alt = Axis(column, categories=periods), f"{title} in each period, from {periods[0]} to {periods[-1]}"
+        return Chart(f"periods_{place}_{key}", f"{title} by {column}", alt, axis, Axis(title), series, size=SIZE)
+
+    return view.charts(list(map(chart, dict.fromkeys([view.primary, *fallen])))) if len(periods) > 1 else []
+
+
+def section(view: View) -> Section:
+    results = view.results
+    blocks = [_history(view, results.history)] if results.history else []
+    blocks += [block for place, column in enumerate(results.dated, 1) for block in _periods(view, column, place)]
+    return Section("time", "Over time", f"Each point has its {view.level} interval; a steady fall is drift.", blocks)
