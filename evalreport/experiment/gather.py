@@ -64,9 +64,9 @@ class Gatherer:
             if others:
                 raise EvalReportError(f"--{name} {source} holds several tables. Name one of its files.")
             return loaded.table
-        return None if source is None else self._one(source, name).table
+        return None if source is None else self.open_one(source, name).table
 
-    def _one(self, source: Any, name: str) -> Loaded:
+    def open_one(self, source: Any, name: str) -> Loaded:
         if not is_path(source):
             return Loaded(read_memory(name, source), name, Source("in memory"))
         loaded = self.reader.read(Path(source))
@@ -148,7 +148,7 @@ class Gatherer:
     def _parts(self, wanted: _Wanted) -> list[Part]:
         name, source, is_optional, seed = wanted
         address = source if _is_address(source) else ""
-        tables = self.fetched[address] if address else [self._one(source, f"{name}[{seed}]" if seed else name)]
+        tables = self.fetched[address] if address else [self.open_one(source, f"{name}[{seed}]" if seed else name)]
 
         def part(loaded: Loaded) -> Part:
             # The models or splits that one address gives keep the endings that tell them apart.
