@@ -1,4 +1,4 @@
-"""The tables of docs/performance.md: python benchmarks/speed.py [peers] [wide] [mlflow] [ceiling]
+"""The tables of docs/performance.md: python benchmarks/speed.py [peers] [wide] [search] [mlflow]
 
 Needs the `test` extra, and Linux or macOS. Environments and data are kept in benchmarks/work.
 """
@@ -20,6 +20,7 @@ from data import MAKERS, binary, multiclass, regression
 from timing import HERE, QUIET, WORK, call_time, environment, heading, medians, row, stored
 
 import evalreport
+from evalreport.options import flag_of
 
 THOUSAND, MILLION = 10**3, 10**6
 PAGE = WORK / "out" / "report.html"
@@ -58,6 +59,7 @@ def with_sides(run):
     random = np.random.default_rng(5)
     return binary(MILLION, run).assign(
         weight=random.lognormal(size=MILLION),
+        day=np.datetime64("2026-01-01") + random.integers(365, size=MILLION),
         patient=random.integers(200_000, size=MILLION),
         shop=pd.Categorical.from_codes(random.integers(50, size=MILLION), [f"shop {each}" for each in range(50)]),
     )
@@ -78,6 +80,23 @@ def with_unused(run):
     return pd.concat([binary(MILLION, run), pd.DataFrame(features).add_prefix("feature_")], axis=1)
 
 
+def with_splits(model, seed):
+    parts = (binary(100 * THOUSAND, 5 * seed + model, seed=part) for part in range(3))
+    return pd.concat(part.assign(split=name) for part, name in zip(parts, ("train", "val", "test"), strict=True))
+
+
+def with_features(run, rows=MILLION):
+    """Fifteen columns of words and fifteen of numbers. The model is weak where two of them meet."""
+    random, table = np.random.default_rng(2), binary(rows, run, prevalence=0.1)
+    for place in range(15):
+        words = [f"value {each}" for each in range(4 + place)]
+        table[f"word_{place}"] = pd.Categorical.from_codes(random.integers(len(words), size=rows), words)
+        table[f"number_{place}"] = random.normal(size=rows)
+    is_weak = (table["word_2"] == "value 1") & (table["number_7"] > 0.84)
+    table.loc[is_weak, "y_score"] = random.permutation(table.loc[is_weak, "y_score"])
+    return table.assign(y_pred=(table["y_score"] >= 0.5) * 1)
+
+
 def wide_cases():
     """Each is two binary runs of a million rows, but for what its name says."""
     sides, classes = (
@@ -96,10 +115,22 @@ def wide_cases():
         "weights": (sides, {"weight": "weight"}),
         "groups": (sides, {"group": "patient"}),
         "50 slices": (sides, {"slice": "shop"}),
+        "10 classes": (plain("multiclass", MILLION), {}),
         "10 classes, weights": (classes, {"weight": "weight"}),
+        "costs by row": (sides, {"cost_fn": "weight"}),
+        "`--top 1%`": (plain("binary", MILLION), {"top": "1%"}),
+        "a date slice": (sides, {"slice": "day"}),
         "Markdown": (plain("binary", MILLION), {"output": PAGE.with_suffix(".md")}),
         "5 runs of 100,000": (runs("many", partial(binary, 100 * THOUSAND), 5), {}),
         "50 runs of 100,000": (runs("many", partial(binary, 100 * THOUSAND), 50), {}),
+        "6 models by 5 seeds by 3 splits of 100,000": (
+            [
+                stored(f"seeds/model{model}_seed{seed}.parquet", partial(with_splits, model, seed))
+                for model in range(6)
+                for seed in range(5)
+            ],
+            {"seed": "seed"},
+        ),
         "1,000 classes by 50,000": (
             runs("thousand", partial(multiclass, 50 * THOUSAND, classes=THOUSAND, dtype=np.float32)),
             {},
@@ -110,7 +141,7 @@ def wide_cases():
 def wide(command):
     heading("Input", "Command", "Peak memory", "`evaluate()`")
     for name, (files, options) in wide_cases().items():
-        flags = [part for option, value in ({"output": PAGE} | options).items() for part in (f"--{option}", value)]
+        flags = [part for option, value in ({"output": PAGE} | options).items() for part in (flag_of(option), value)]
         (timing,) = medians([[command, *files, *flags]], 3)
         call = call_time(partial(evalreport.evaluate, *files, **options))
         row(name, f"{timing.seconds:.2f} s", f"{timing.megabytes:,.0f} MB", f"{call:.2f} s")
@@ -130,6 +161,16 @@ def wide(command):
             f"`evaluate()`, two tables of 2,000 rows, {task}",
             f"{1000 * call_time(partial(evalreport.evaluate, tables), 11):.0f} ms",
         )
+
+
+def search(command):
+    sliceline = environment("sliceline", "sliceline", "pandas", "pyarrow") / "python"
+    files = runs("features", with_features, 1)
+    plain_report, searched = medians([[command, *files, "-o", PAGE, *more] for more in ([], ["--slice", "auto"])], 3)
+    (peer,) = medians([[sliceline, HERE / "peers/with_sliceline.py", *files]], 1)
+    heading("30 columns of a million rows", "Command", "Peak memory")
+    for name, timing in {"the report alone": plain_report, "with `--slice auto`": searched, "sliceline": peer}.items():
+        row(name, f"{timing.seconds:.1f} s", f"{timing.megabytes:,.0f} MB")
 
 
 def mlflow(command):
@@ -170,18 +211,9 @@ def wait_for(uri):
     sys.exit("The MLflow server did not start.")
 
 
-def ceiling(command):
-    parts = [
-        stored(f"ceiling/part-{part:05}.parquet", partial(binary, 5 * MILLION, 0, seed=part)) for part in range(20)
-    ]
-    (timing,) = medians([[command, parts[0].parent, "-o", PAGE]], 1)
-    heading("Ceiling", "Command", "Peak memory")
-    row("one binary run of 100,000,000 rows in 20 parts", f"{timing.seconds:.0f} s", f"{timing.megabytes:,.0f} MB")
-
-
 if __name__ == "__main__":
     os.environ.update(QUIET, MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT="true")
     installed = environment("evalreport", HERE.parent) / "evalreport"
-    for table in (peers, wide, mlflow, ceiling):
+    for table in (peers, wide, search, mlflow):
         if table.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             table(installed)
