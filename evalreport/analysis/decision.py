@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from evalreport.analysis.rules import Rule
+from evalreport.analysis.ungraded import lead_rests_on_ungraded
 from evalreport.common.direction import merit
 from evalreport.results.decisions import Decision
 from evalreport.results.report import Finding, Measurements, RuleOutcome
@@ -67,7 +68,10 @@ def decide(
         return Reasoned("keep", f"decides worse at its threshold{despite_gate}")
     if failed:
         return Reasoned("undecided", "fails the gate, but is not shown to be worse")
-    if _is_better_everywhere(list(comparisons.values()), first):
+    is_flattered = any(lead_rests_on_ungraded(challenger, each) for each in test_sets.values())
+    if is_flattered and not passes_gate:
+        return Reasoned("undecided", "leads, but the rows without a grade could undo that")
+    if not is_flattered and _is_better_everywhere(list(comparisons.values()), first):
         everywhere = " on every test set" if len(test_sets) > 1 else ""
         return Reasoned("ship", f"has a better {metric}{everywhere}, by more than noise")
     if passes_gate:

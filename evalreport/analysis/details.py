@@ -34,6 +34,7 @@ def detailed_runs(experiment: Experiment, test_sets: Mapping[str, Measured], sco
             estimates=scorer.estimates(run, task.compared_in_details()) if seeds[name] else measured.estimates[name],
             row_names=models[name].row_names,
             reference=shown[results.reference] if result.comparable and name != results.reference else None,
+            reference_names=models[results.reference].row_names,
             leaders=leaders,
             validation=on_validation.runs.get(shown_seed[name]) if on_validation else None,
             scorer=scorer,

@@ -6,8 +6,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from evalreport.analysis.rules import Rule
+from evalreport.analysis.ungraded import with_ungraded_against
 from evalreport.common.direction import merit
-from evalreport.common.formatting import apart, counted, number, p_value, series, span
+from evalreport.common.formatting import apart, counted, number, p_value, percent, series, span
 from evalreport.errors import EvalReportError, quoted
 from evalreport.results.report import Measurements, RuleOutcome, RunResult
 from evalreport.results.values import Comparison, Definition, Metrics, Value, find
@@ -44,6 +45,19 @@ def _worst(checks: Iterable[Check]) -> Status:
 
 
 def _on_test_set(rule: Rule, results: Measurements) -> Check:
+    """A rule must hold whatever grades the rows without one would have got."""
+    check, run = _on_scored_rows(rule, results), _candidate(rule, results)
+    if check.status is not Status.HOLDS or not run.ungraded:
+        return check
+    is_high_worse = results.definitions[rule.metric].direction == "lower" if rule.against else "<" in rule.sign
+    at_worst = None if rule.per else with_ungraded_against(run.name, rule.metric, results, is_high_worse)
+    if at_worst and _on_scored_rows(rule, at_worst).status is Status.HOLDS:
+        return Check(Status.HOLDS, f"{check.seen}. It holds whatever the ungraded rows would have got")
+    why = f"That leaves out the {percent(run.ungraded.share)} of rows that lack a grade, and they could break the rule"
+    return Check(Status.TOO_FEW_ROWS, f"{check.seen}. {why}. Grade them again")
+
+
+def _on_scored_rows(rule: Rule, results: Measurements) -> Check:
     run, reference = _candidate(rule, results), results.run(results.reference)
     if not run.comparable:  # even a plain limit: it may have been tested on the easy part
         rows = f"{counted(run.rows, 'row')}, and {reference.name} on {reference.rows:,}"

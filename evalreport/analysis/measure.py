@@ -62,6 +62,7 @@ def measure(
             rows_without_truth=model.without_truth,
             rows_without_prediction=model.without_prediction,
             duplicate_rows=model.duplicate_rows,
+            ungraded=task.ungraded(model.runs.values()),
             metrics=as_metrics(estimates[model.name]),
             score_kind="probability" if has_probabilities else "score" if has_scores else None,
             identical_to=next((other.name for other in earlier if _is_identical(model, other, estimates)), None),

@@ -32,7 +32,9 @@ def align(
     for index, (entry, key) in enumerate(zip(entries, keys, strict=True)):
         cohorts.append(index)
         for head in dict.fromkeys(cohorts[:index]):
-            if matched := _in_order_of(entries[head], keys[head], entry, key, may_conflict):
+            matched = _in_order_of(entries[head], keys[head], entry, key, may_conflict)
+            has_ids = key is not None and keys[head] is not None and not found.is_by_order
+            if matched and entries[head].has_cases_of(matched, has_ids, options):
                 entries[index], cohorts[index] = matched, head
                 break
     unique = found.columns[0] if found.are_unique and found.columns else ""

@@ -29,16 +29,17 @@ def weightless_note(count: int) -> str:
     return f"Left out {count:,} rows of weight 0."
 
 
-def without_missing(runs: Sequence[RunRows], drop: bool) -> list[RunRows]:
-    entries = [run.entry for run in runs]
-    gaps = dict(zip(runs, parallel_map(RunTable.gaps, entries, threads_for(len(entries[0]))), strict=True))
-    for found in gaps.values():
+def without_missing(runs: Sequence[RunRows], drop: bool, weight: str | None) -> list[RunRows]:
+    gaps = dict(
+        zip(runs, parallel_map(lambda run: run.entry.gaps(), runs, threads_for(len(runs[0].entry))), strict=True)
+    )
+    for run, found in gaps.items():
         if found and not drop:
             column, missing = found[0]
             raise column.refuse(
                 missing.argmax(),
-                f"is not a usable prediction ({missing.sum():,} in all). Leaving rows out can flatter a model; "
-                "--drop-missing drops them from every run",
+                f"is not a usable {run.entry.output_word} ({missing.sum():,} in all). Leaving rows out can flatter a "
+                "model; --drop-missing drops them from every run",
             )
     changed: dict[RunRows, RunRows] = {}
     for members in grouped(runs, lambda run: run.cohort).values():
@@ -46,7 +47,8 @@ def without_missing(runs: Sequence[RunRows], drop: bool) -> list[RunRows]:
             kept = np.flatnonzero(~reduce(np.logical_or, masks))
             if not len(kept):
                 raise EvalReportError(f"{members[0].entry.table.origin.name}: no row has a prediction from every run.")
-            changed |= {run: replace(run, entry=run.entry.answering(kept)) for run in members}
+            weights = weights_of([run.entry for run in members], weight) if weight else None
+            changed |= {run: replace(run, entry=run.entry.without_gaps(kept, weights)) for run in members}
     return [changed.get(run, run) for run in runs]
 
 

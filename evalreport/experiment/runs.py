@@ -1,7 +1,7 @@
 """From parts to runs: each model's rows of each split, checked and aligned."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalreport.common import limits
 from evalreport.common.parallel import parallel_map, threads_for
@@ -73,13 +73,16 @@ def aligned_splits(runs: Sequence[RunRows], names: Sequence[str], options: Optio
 
 def _aligned(runs: list[RunRows], options: Options, is_judged: bool) -> tuple[list[RunRows], list[str]]:
     entries = [run.entry for run in runs]
+    if len(set(map(type, entries))) == 1:  # runs of different tasks are refused when the task is chosen
+        entries = entries[0].reconciled(entries, options)
+        runs = [replace(run, entry=entry) for run, entry in zip(runs, entries, strict=True)]
     id_codes = declared_codes(entries, options)
     if is_judged:
         for entry, codes in zip(entries, id_codes, strict=True):
             refuse_stacked(entry, codes, options)
     runs, notes = align(runs, row_keys(entries, id_codes, options), options, is_judged)
     refuse_unlike_seeds(runs, is_judged)
-    return without_missing(without_weightless(runs, options.weight), options.drop_missing), notes
+    return without_missing(without_weightless(runs, options.weight), options.drop_missing, options.weight), notes
 
 
 def _refuse_absent(split: str, members: Sequence[RunRows], runs: Sequence[RunRows], names: Sequence[str]) -> None:

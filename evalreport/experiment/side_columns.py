@@ -25,7 +25,11 @@ def unused_columns(entry: RunTable, options: Options) -> list[str]:
 
 def columns_named(entries: Sequence[RunTable], name: str, flag: str) -> list[Column]:
     """In each of these runs that has one."""
-    found = [entry.table[own] for entry in entries if (own := spelled(entry.table.names, name))]
+    found = [
+        entry.table[own]
+        for entry in entries
+        if (own := name if name in entry.table else spelled(entry.table.names, name))
+    ]
     if not found:
         raise no_such_column(entries[0].table, name, flag)
     return found

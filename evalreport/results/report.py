@@ -5,6 +5,7 @@ from typing import Literal
 from evalreport.results.decisions import Band, Capacity, Decision, FoundSlice, Gap
 from evalreport.results.details import CalibrationBin, Changes, Confusion, Curve, Mistake, Mixup
 from evalreport.results.experiments import Fall, History, Sweep, TestSet
+from evalreport.results.grades import Grades, Retrieval, Ungraded
 from evalreport.results.source import Source
 from evalreport.results.thresholds import Thresholds
 from evalreport.results.values import Comparison, Definition, Metrics, Part, Record, Spread
@@ -58,6 +59,9 @@ class RunResult(Record, frozen=True):
     capacity: Capacity | None = None
     bands: list[Band] = []
     examples: dict[str, list[Mistake]] = {}
+    grades: Grades | None = None
+    ungraded: Ungraded | None = None
+    retrieval: Retrieval | None = None
 
 
 class Baseline(Record, frozen=True):
@@ -148,6 +152,7 @@ class Results(Measurements, frozen=True):
     decision: Decision = Decision()
     test_sets: list[TestSet] = []
     failed: list[str] = []
+    ranking_bound: float = 0.0  # how far a ranking metric can be from exact, if the rows were read in batches
 
     @property
     def passed(self) -> bool:

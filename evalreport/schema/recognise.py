@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from evalreport.options import Options
 from evalreport.schema import conventions
-from evalreport.schema.roles import Columns, known_names, named_columns, spelled
+from evalreport.schema.roles import Columns, graded_columns, known_names, named_columns, spelled
 from evalreport.sources.delimited import IsKnownName
 from evalreport.sources.table import Table
 
@@ -20,6 +20,8 @@ def prediction_test(options: Options) -> Callable[[Table], bool]:
     def holds_predictions(table: Table) -> bool:
         columns = Columns.of(table, Options())
         named = {name for name in named_columns(options) if spelled(table.names, name)}
+        if options.grade:
+            return any(spelled(table.names, name) for name in graded_columns(options))
         has_output = columns.hint_at_predictions() or named & {*options.pred, *options.score} or options.proba
         return bool(has_output and (has_truth(table, options) or options.labels is not None))
 

@@ -12,12 +12,16 @@ from evalreport.schema.conventions import name_key
 from evalreport.sources.table import Table
 
 
+def graded_columns(options: Options) -> list[str]:
+    return [re.sub(r":(lower|higher)$", "", grade) for grade in options.grade]
+
+
 def named_columns(options: Options) -> list[str]:
     """Every column that an option names."""
     roles = (options.truth, *options.pred, *options.score, options.confidence, options.weight)
     of_rows = (options.fold, options.run_column, options.seed, options.query)
     switchable = (name for name in (options.id, options.group, options.split) if name != "none")
-    grades = (re.sub(r":(lower|higher)$", "", grade) for grade in options.grade)
+    grades = graded_columns(options)
     slices = (name for name in options.slice if name != "auto")
     named = (*roles, *of_rows, *switchable, *grades, options.cost_fp, options.cost_fn, *slices, *options.show)
     return [name for name in named if isinstance(name, str)]

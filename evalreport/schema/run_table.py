@@ -1,13 +1,14 @@
 """One run's rows: its table, and the columns that its schema names."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from evalreport.common.arrays import Array
 from evalreport.errors import EvalReportError, quoted
+from evalreport.options import Options
 from evalreport.results.source import Source
 from evalreport.schema.evidence import Evidence
 from evalreport.schema.roles import require
@@ -30,6 +31,8 @@ class RunTable:
     notes: tuple[str, ...] = ()
     without_truth: int = 0
     without_prediction: int = 0
+
+    output_word: ClassVar[str] = "prediction"  # what a message calls one of its outputs
 
     @classmethod
     def joined(cls, seen: Evidence, schema: Schema) -> Self:
@@ -79,6 +82,15 @@ class RunTable:
             predicted=values(schema.prediction) if schema.prediction else None,
         )
 
+    @classmethod
+    def reconciled(cls, runs: Sequence["RunTable"], options: Options) -> list["RunTable"]:
+        """The runs of one split, before they are aligned, with whatever each must take from the others."""
+        return list(runs)
+
+    def has_cases_of(self, other: "RunTable", has_ids: bool, options: Options) -> bool:
+        """Of a run that has been matched with this one, and has the same truth."""
+        return True
+
     def __len__(self) -> int:
         return self.table.length
 
@@ -122,6 +134,10 @@ class RunTable:
     def answering(self, rows: Array) -> Self:
         """Only these rows; the others count as lacking a prediction."""
         return replace(self.take(rows), without_prediction=self.without_prediction + len(self) - len(rows))
+
+    def without_gaps(self, kept: Array, weights: Array | None) -> Self:
+        """Only the rows for which every run has its outputs. The weights are of all rows."""
+        return self.answering(kept)
 
     def gaps(self) -> list[tuple[Column, Array]]:
         """Each column of the model's output that is missing or infinite somewhere, with a mask of those rows."""

@@ -16,6 +16,7 @@ NAMES = (
     "binary",
     "multiclass",
     "regression",
+    "graded",
 )
 
 
@@ -43,13 +44,16 @@ def all_layouts() -> list[Layout]:
 
 def task_options() -> frozenset[str]:
     """Those that some task does not take."""
-    return frozenset({"grade", "query"}).union(*(task_named(name).own_options for name in NAMES))
+    return frozenset({"query"}).union(*(task_named(name).own_options for name in NAMES))
 
 
 def read_rows(schema: Schema, table: Table) -> tuple[RunTable, Sample, Prediction]:
     """Any part of a table, by the settled schema of the whole. The run's table keeps the rows that have a truth."""
     assert schema.task
-    run, reader = RunTable.by_schema(schema, table).with_truth_only(), reader_of(schema.task)
+    reader = reader_of(schema.task)
+    run = reader.run_table(schema, table).with_truth_only()
     for column, missing in run.gaps():
-        raise column.refuse(missing.argmax(), "is not a usable prediction. Leaving rows out can flatter a model")
+        raise column.refuse(
+            missing.argmax(), f"is not a usable {run.output_word}. Leaving rows out can flatter a model"
+        )
     return run, reader.truth(run), reader.prediction(run)

@@ -10,6 +10,7 @@ from evalreport.schema.layouts import Layout
 from evalreport.schema.run_table import RunTable
 from evalreport.schema.schema import Schema
 from evalreport.sources.column import Column
+from evalreport.sources.table import Table
 from evalreport.stats.rows import Prediction, Sample
 from evalreport.tasks.task import Task
 
@@ -33,6 +34,10 @@ class Reader(ABC):
 
     @abstractmethod
     def prediction(self, run: RunTable) -> Prediction: ...
+
+    def run_table(self, schema: Schema, table: Table) -> RunTable:
+        """Any rows of a table, by the settled schema of the whole."""
+        return RunTable.by_schema(schema, table)
 
     def training_truth(self, column: Column, schema: Schema) -> tuple[Sample, Array | None]:
         """The labels that `--train` gives, and a mask of those that are missing, if any are."""

@@ -1,13 +1,14 @@
 """What the rest of the program asks of a task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from evalreport.common.arrays import Array
 from evalreport.common.formatting import counted
 from evalreport.options import Options, OwnMetric
+from evalreport.results.grades import Ungraded
 from evalreport.results.report import Measurements, RunResult
 from evalreport.stats.metric import AnyMetric
 from evalreport.stats.rows import Sample
@@ -26,6 +27,7 @@ class Context:
     estimates: Estimates
     row_names: RowNames
     reference: Run | None  # if it is another run on the same rows
+    reference_names: RowNames
     leaders: Sequence[Run]  # the best few, best first, whose plots share their axes
     validation: Run | None  # the same model on its validation rows
     scorer: Scorer
@@ -48,6 +50,7 @@ class Task(ABC):
 
     name: ClassVar[str]
     own_options: ClassVar[frozenset[str]] = frozenset()  # those that it takes and some other task does not
+    adds_up: ClassVar[bool] = False  # it reads its rows only through the methods of Run, so they may come in batches
     checks: ClassVar[Checks] = Checks()  # its own findings
 
     @abstractmethod
@@ -113,6 +116,10 @@ class Task(ABC):
 
     def makeup(self, sample: Sample) -> Makeup:
         return Makeup()
+
+    def ungraded(self, seeds: Collection[Run]) -> Ungraded | None:
+        """What a model might have scored on the rows that were left out for want of a grade."""
+        return None
 
     def perfect_run(self, sample: Sample) -> Run | None:
         """If some rows can make a metric undefined even for a model that is always right."""

@@ -1,0 +1,71 @@
+"""The logs of lm-evaluation-harness and Inspect, and the runs of mlflow.genai.evaluate."""
+
+import json
+
+import numpy as np
+
+from tests.helpers import codes, refusal, results, values, write
+
+
+def harness(name, by_filter, task="sums", **more):
+    records = [
+        {
+            "doc_id": doc, "doc": {"topic": "ab"[doc % 2]}, "target": "4", "resps": [["4"]], "filtered_resps": ["4"],
+            "filter": which, "metrics": ["exact_match", *more], "doc_hash": f"{task}{doc}",
+            "exact_match": grade, **more,
+        }
+        for which, grades in by_filter.items()
+        for doc, grade in enumerate(grades)
+    ]  # fmt: skip
+    return write("\n".join(map(json.dumps, records)), name)
+
+
+def inspect(name, epochs):
+    samples = [
+        {
+            "id": f"q{place}",
+            "epoch": epoch,
+            "input": f"Question {place}",
+            "scores": grade and {"judge": {"value": grade}},
+        }
+        for epoch, grades in enumerate(epochs, 1)
+        for place, grade in enumerate(grades)
+    ]
+    return write(json.dumps({"status": "success", "eval": {"task": "t"}, "samples": samples}), name)
+
+
+def test_each_filter_is_a_grade_and_each_document_a_row():
+    log = harness("a.jsonl", {"strict": [1.0, 0, 0, 0], "flexible": [1.0, 1, 1, 0]}, bleu=["a", "b"])
+    assert values(log) == {"exact_match": 0.25, "exact_match,flexible": 0.75}
+    found = results(log, grade="exact_match,flexible", slice="doc.topic", require="exact_match,flexible>=0.7")
+    assert found.passed and found.runs[0].rows == 4 and found.runs[0].slices["doc.topic"]["a"].rows == 2
+
+
+def test_unlike_filters_are_not_compared():
+    first = harness("a.jsonl", {"strict": [1.0, 0], "flexible": [1.0, 1]})
+    second = harness("b.jsonl", {"flexible": [1.0, 0]})
+    assert "--grade exact_match,NAME" in refusal(first, second)
+    assert results(first, second, grade="exact_match,flexible").comparisons[0].difference == -0.5
+
+
+def test_another_benchmark_is_other_rows():
+    logs = [harness(f"{task}.jsonl", {"none": [1.0, 0, 1]}, task) for task in ("sums", "words")]
+    assert "different_rows" in codes(*logs)
+
+
+def test_inspects_letters():
+    assert values(inspect("a.json", ["CIPNC"])) == {"judge": 0.5}
+
+
+def test_epochs_are_repeats_of_one_question():
+    grades = np.random.default_rng(0).choice(list("CI"), 60).tolist()
+    once, often = inspect("once.json", [grades]), inspect("often.json", [grades] * 8)
+    first, second = results(once, often).runs
+    assert second.comparable and second.rows == 60 and second.metrics == first.metrics
+    assert values(inspect("a.json", ["CI", "CC"])) == {"judge": 0.75}
+
+
+def test_an_epoch_without_a_score_leaves_its_question_ungraded():
+    log = inspect("a.json", ["CIC", ["C", None, "I"]])
+    assert "id 'q1'" in refusal(log)
+    assert "ungraded_rows" in codes(log, drop_missing=True)
