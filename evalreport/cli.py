@@ -20,7 +20,7 @@ from evalreport.version import VERSION
 if TYPE_CHECKING:
     from evalreport.report import Report
 
-DONE, MEND, GATE_FAILED, INTERRUPTED = 0, 2, 3, 130
+DONE, BAD_INPUT, GATE_FAILED, INTERRUPTED = 0, 2, 3, 130
 DEFAULT_OUTPUT = "evalreport.html"
 
 INTRODUCTION = """\
@@ -28,7 +28,7 @@ Which model to ship, whether its lead is more than noise, and where it fails.
 
 examples:
   evalreport sample_runs/fraud --slice region
-  evalreport old.csv new.parquet -o report.html -o report.md
+  evalreport old.csv new.csv --reference old -o report.html -o report.md
   evalreport --experiment fraud --data test.parquet --truth is_fraud --log
   evalreport runs:/PROD runs:/NEW --require 'f1>reference'
 
@@ -47,12 +47,12 @@ def _parser() -> _Parser:
         prog="evalreport",
         usage="evalreport [SOURCE ...] [options]",
         description=INTRODUCTION,
-        epilog="exit status: 0 done; 2 something to mend; 3 a --require rule failed",
+        epilog="exit status: 0 done; 2 the input or an option needs fixing; 3 a --require rule failed",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
+        add_help=False,  # so that it comes last
     )
     parser.add_argument("sources", nargs="*", help=argparse.SUPPRESS)
-    parser.add_argument("--version", action="version", version=f"evalreport {VERSION}")
     titles = dict.fromkeys(option.metadata["group"] for option in DECLARED.values())
     groups = {title: parser.add_argument_group(title) for title in titles if title}
     for name, option in DECLARED.items():
@@ -64,6 +64,9 @@ def _parser() -> _Parser:
             else:
                 action = "append" if option.default == () else "store"
                 group.add_argument(*flags, action=action, metavar=option.metadata["metavar"], help=described)
+    about = parser.add_argument_group("about")
+    about.add_argument("-h", "--help", action="help", help="show this help")
+    about.add_argument("--version", action="version", version=f"evalreport {VERSION}", help="show the version")
     return parser
 
 
@@ -77,10 +80,10 @@ def main(arguments: Sequence[str]) -> int:
         return _report(given.pop("sources"), _with_default_output(parse_options(given)))
     except EvalReportError as error:
         _say(f"evalreport: {error}")
-        return MEND
+        return BAD_INPUT
     except MemoryError:
         _say("evalreport: out of memory. Evaluate fewer runs at a time, or use a larger machine.")
-        return MEND
+        return BAD_INPUT
     except KeyboardInterrupt:
         _say("evalreport: interrupted.")
         return INTERRUPTED
@@ -154,6 +157,6 @@ def run() -> NoReturn:
         sys.stdout.flush()
     except OSError as error:  # stdout is a closed pipe or a full disk
         _say(f"evalreport: {error.strerror}.")
-        status = MEND
+        status = BAD_INPUT
     # Taking the modules apart would cost a tenth of a small report, and wait for threads that Ctrl-C abandoned.
     os._exit(status)
