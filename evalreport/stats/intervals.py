@@ -139,8 +139,11 @@ class ShareOfVariance(HeavyTailed):
     def paired_factors(self, run: float, other: float) -> tuple[float, float] | None:
         """They make it a test of the two errors' ratio."""
         error, other_error = 1 - run, 1 - other
-        mean = math.sqrt((error**2 + other_error**2) / 2)  # a plain mean gives 6% false verdicts on 30 rows
-        return (mean / error, mean / other_error) if error and other_error else None
+        if not error or not other_error:
+            return None
+        # Leaning to the larger error keeps false verdicts on few rows down to those of the paired t-test.
+        mean = (error**2 + other_error**2) / (error + other_error)
+        return mean / error, mean / other_error
 
 
 @dataclass(frozen=True)
