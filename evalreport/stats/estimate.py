@@ -23,7 +23,6 @@ class SeedNoise(NamedTuple):
 
     repeats: int
     variance: float  # between the seeds' values
-    beyond_rows: float  # the part of it that more test rows would not remove
 
     def of_mean(self) -> Uncertainty:
         return Uncertainty(self.variance / self.repeats, self.repeats - 1)

@@ -24,11 +24,8 @@ def mean_over_seeds(metric: AnyMetric, seeds: Sequence[Estimate], level: float) 
     if len(influences) < len(seeds):
         return Estimate(value, next(each.reason for each in seeds if each.influence is None), support=support)
 
-    influence, count = Influence.mean(influences), len(seeds)
+    influence, noise = Influence.mean(influences), SeedNoise(len(seeds), statistics.variance(values))
     rows, rows_of_one = influence.spread(), statistics.fmean(each.spread().variance for each in influences)
-    between = statistics.variance(values)
-    seed_by_row = max(rows_of_one - rows.variance, 0.0) * count / (count - 1)
-    noise = SeedNoise(count, between, max(between - seed_by_row, 0.0))
     ends = _ends(value, seeds, rows, rows.variance / rows_of_one if rows_of_one else 1.0, noise, level)
     is_known = ends[0] < ends[1]
     return Estimate(
@@ -70,4 +67,4 @@ def training_noise(run: Estimate, other: Estimate) -> list[Uncertainty]:
     if len(repeated) != 1 or run.is_dummy or other.is_dummy:
         return [noise.of_mean() for noise in repeated]
     variance, freedom = repeated[0].of_mean()
-    return [Uncertainty(variance + repeated[0].beyond_rows, freedom)]
+    return [Uncertainty(variance + repeated[0].variance, freedom)]

@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from sklearn.metrics import mean_absolute_error, roc_auc_score
@@ -63,3 +65,16 @@ def test_mistakes_are_named():
 def test_it_is_shown_though_another_task_has_a_metric_of_its_name():
     definition = results(regression(), own_metrics=[OwnMetric("cost", mean_absolute_error)]).definitions["cost"]
     assert (definition.main, definition.shown) == (True, True)
+
+
+def test_it_is_called_only_from_the_caller_s_thread(monkeypatch):
+    monkeypatch.setattr("evalreport.common.parallel.CORES", 2)
+    threads = set()
+
+    def noting(truth, predicted):
+        threads.add(threading.get_ident())
+        return np.mean(np.abs(predicted - truth))
+
+    runs = [regression(60_000, model=model).assign(shop=np.arange(60_000) % 2) for model in range(3)]
+    results(*runs, own_metrics=OwnMetric("noting", noting, "lower"), slice="shop")
+    assert threads == {threading.get_ident()}
