@@ -9,9 +9,11 @@ from typing import Any
 import msgspec
 
 from evalreport.analysis.analyse import analyse, checked_rules
+from evalreport.analysis.rules import Rule
+from evalreport.engines.locations import FarGatherer, engine_for
 from evalreport.errors import EvalReportError
-from evalreport.experiment.build import build_experiment
-from evalreport.experiment.gather import Gatherer, is_path, release_tables
+from evalreport.experiment.build import assemble, build_experiment
+from evalreport.experiment.gather import is_path, release_tables
 from evalreport.options import DELIVERY, Options, flag_of, parse_options
 from evalreport.report import Report
 from evalreport.results.stored import SavedReportError, read_results
@@ -56,14 +58,51 @@ def build_report(sources: Sequence[Any], options: Options) -> Report:
 
 def _evaluated(sources: Sequence[Any], options: Options) -> Report:
     rules = checked_rules(options)
-    gated = [rule.per for rule in rules if rule.per]
-    options = replace(options, slice=tuple(dict.fromkeys([*options.slice, *gated])))
-    gathered = Gatherer(options)
+    options = replace(options, slice=tuple(dict.fromkeys([*options.slice, *_gated(rules)])))
+    engine = engine_for(sources, options)
+    if engine != "memory":
+        from evalreport.engines.engine import UnsupportedError
+
+        is_chosen = bool(options.engine) or engine == "spark"
+        try:
+            return _in_batches(engine, is_chosen, sources, rules, options)
+        except UnsupportedError:
+            if is_chosen:
+                raise
+    return _in_memory(sources, rules, options)
+
+
+def _gated(rules: Sequence[Rule]) -> list[str]:
+    return [rule.per for rule in rules if rule.per]
+
+
+def _in_memory(sources: Sequence[Any], rules: Sequence[Rule], options: Options) -> Report:
+    gathered = FarGatherer(options)
     labels, train = gathered.beside(options.labels, "labels"), gathered.beside(options.train, "train")
-    experiment = build_experiment(gathered.runs(sources), labels, train, gated, options)
+    experiment = build_experiment(gathered.runs(sources), labels, train, _gated(rules), options)
     release_tables()
     results = analyse(replace(experiment, skipped=[*gathered.skipped, *experiment.skipped]), rules, options)
     results = msgspec.structs.replace(results, failed=gathered.failed)
+    return Report(results, options, gathered.paths, experiment.sliceable)
+
+
+def _in_batches(
+    engine: str, is_chosen: bool, sources: Sequence[Any], rules: Sequence[Rule], options: Options
+) -> Report:
+    from evalreport.engines.large import LargeReport
+    from evalreport.engines.opening import LargeGatherer
+
+    gathered = LargeGatherer(engine, options)
+    parts, opened = gathered.opened(sources)
+    train = gathered.beside(options.train, "train")
+    results, experiment = LargeReport(
+        opened,
+        parts,
+        lambda pilots: assemble(pilots, None, train, _gated(rules), options),
+        lambda each: analyse(replace(each, skipped=[*gathered.skipped, *each.skipped]), rules, options),
+        options,
+        is_chosen,
+    ).made()
     return Report(results, options, gathered.paths, experiment.sliceable)
 
 

@@ -138,6 +138,13 @@ def _flagged(table: Table, name: str) -> Categories | None:
     return Categories(splits, np.select(list(flags.values()), list(map(splits.index, flags)), splits.index(rest)))
 
 
+def split_columns(table: Table, column: str | None) -> list[str]:
+    """Those that `rows_by_split` reads, this one first."""
+    name = spelled(table.names, column) if column else None
+    flags = [each for each in table.names if name and _FLAG.fullmatch(name_key(each))]
+    return list(dict.fromkeys([name, *flags])) if name else []
+
+
 def rows_by_split(table: Table, column: str | None) -> dict[str, Array]:
     """In the order of first appearance; empty if the table lacks the column."""
     if column is None or (name := spelled(table.names, column)) is None:

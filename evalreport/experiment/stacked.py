@@ -29,7 +29,7 @@ _REPETITION = re.compile(r"(cv)?(rep|repeat|repetition|iter|iteration|resample|f
 # A shared start of this many truths is no chance, even with two classes.
 _SAME_START = 40
 # With fewer rows for each value, a column describes cases; and few truths agree by chance.
-_FEWEST_ROWS = 10
+FEWEST_ROWS = 10
 
 
 def names_runs(name: str) -> bool:
@@ -70,7 +70,7 @@ def _blocks(column: Column) -> list[Array]:
     if column.cells.is_vector or not 1 < len(column.cells.encoded[1]) <= limits.RUNS:
         return []
     blocks = list(categories_of(column, limits.RUNS, "runs").rows().values())
-    return blocks if len(blocks) > 1 and min(map(len, blocks)) >= _FEWEST_ROWS else []
+    return blocks if len(blocks) > 1 and min(map(len, blocks)) >= FEWEST_ROWS else []
 
 
 def _repeats_cases(entry: RunTable, column: Column, options: Options) -> bool:
@@ -86,7 +86,7 @@ def _repeats_cases(entry: RunTable, column: Column, options: Options) -> bool:
             return bool(np.isin(mine, theirs).mean() > 0.5)
     mine, theirs = ids.joint_codes([entry.truth.column.take(first), entry.truth.column.take(second)])
     start = mine[:_SAME_START]
-    is_mixed = np.count_nonzero(np.diff(start)) >= _FEWEST_ROWS  # unlike truths that are sorted, or nearly all alike
+    is_mixed = np.count_nonzero(np.diff(start)) >= FEWEST_ROWS  # unlike truths that are sorted, or nearly all alike
     if is_mixed and np.array_equal(start, theirs[:_SAME_START]):
         return True
     return all(len(rows) == len(first) for rows in others) and np.array_equal(np.sort(mine), np.sort(theirs))

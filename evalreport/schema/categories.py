@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -28,11 +29,15 @@ _PERIODS: tuple[Callable[[date], str], ...] = (
     lambda day: f"{day:%Y}",
 )
 
+Coder = Callable[[Column], Array]  # gives further cells of a column their codes, or -1
+
 
 @dataclass(frozen=True, eq=False)
 class Categories:
     names: list[str]
     codes: Array
+    coder: Coder | None = None  # for slices and folds
+    is_fitted: bool = False  # other rows would give other categories, as with quantiles
 
     def rows(self) -> dict[str, Array]:
         """The rows of each category that has any."""
@@ -63,13 +68,28 @@ def categories_of(column: Column, limit: int, what: str) -> Categories:
     codes, distinct = column.cells.encoded
     if len(distinct) > limit:
         raise column.refuse(0, f"is one of {len(distinct):,} different values; the limit is {limit:,} {what}")
-    return _merged(list(map(_name, distinct.to_pylist())), column.select(codes))
+    found = _merged(list(map(_name, distinct.to_pylist())), column.select(codes))
+    return replace(found, coder=partial(_codes_by_name, found.names, -1))
+
+
+def name_of(column: Column, row: int) -> str:
+    """Of that row's category."""
+    return _name(column.cells.data[column.source_row(row)].as_py())
+
+
+def _positions(names: Iterable[str], among: Sequence[str], otherwise: int) -> Array:
+    position = {name: index for index, name in enumerate(among)}
+    return np.array([position.get(name, otherwise) for name in names], code_type(len(among)))
+
+
+def _codes_by_name(names: Sequence[str], otherwise: int, column: Column) -> Array:
+    codes, distinct = column.cells.encoded
+    return np.asarray(_positions(map(_name, distinct.to_pylist()), names, otherwise)[column.select(codes)])
 
 
 def _merged(names: list[str], codes: Array) -> Categories:
     ordered = sorted(set(names), key=natural_order)
-    position = {name: index for index, name in enumerate(ordered)}
-    return Categories(ordered, np.array([position[name] for name in names], code_type(len(ordered)))[codes])
+    return Categories(ordered, _positions(names, ordered, -1)[codes])
 
 
 def slices_of(column: Column, most: int | None) -> Categories:
@@ -84,26 +104,42 @@ def slices_of(column: Column, most: int | None) -> Categories:
     largest = np.argsort(-np.bincount(codes, minlength=len(distinct)), kind="stable")[: most - 1]
     kept = np.full(len(distinct), most - 1)
     kept[largest] = np.arange(most - 1)
-    pooled = _merged([_name(distinct[int(index)].as_py()) for index in largest] + [MISSING], kept[codes])
+    largest_names = [_name(distinct[int(index)].as_py()) for index in largest]
+    pooled = _merged([*largest_names, MISSING], kept[codes])
     is_pooled = kept[codes] == most - 1
     names = [*pooled.names, f"({len(distinct) - most + 1:,} smaller ones)"]
-    return Categories(names, np.where(is_pooled, len(pooled.names), pooled.codes).astype(code_type(len(names))))
+    codes = np.where(is_pooled, len(pooled.names), pooled.codes).astype(code_type(len(names)))
+    in_use = [name if name in largest_names else "" for name in pooled.names]
+    return Categories(names, codes, partial(_codes_by_name, in_use, len(pooled.names)), is_fitted=True)
 
 
 def periods_of(days: Array) -> Categories:
     """The finest of days, weeks, months, quarters and years that gives few enough periods, oldest first."""
+    dates, codes = _distinct_days(days)
+    for period_of in _PERIODS:
+        names = list(map(period_of, dates))
+        if len(set(names)) <= _MOST_PERIODS:
+            break
+    found = _merged([*names, MISSING], codes)
+
+    def coder(column: Column) -> Array:
+        if (further := column.dates()) is None:  # only gaps
+            return _codes_by_name(found.names, -1, column)
+        dates, codes = _distinct_days(further)
+        return np.asarray(_positions([*map(period_of, dates), MISSING], found.names, -1)[codes])
+
+    return replace(found, coder=coder)
+
+
+def _distinct_days(days: Array) -> tuple[list[date], Array]:
+    """With each row's position among them; a missing day comes after the last."""
     known = ~np.isnat(days)
     numbers = days[known].astype(np.int64)
     first = int(numbers.min()) if len(numbers) else 0
     seen = np.flatnonzero(np.bincount(numbers - first))
-    dates = (seen + first).astype("datetime64[D]").tolist()
-    for name_of in _PERIODS:
-        names = list(map(name_of, dates))
-        if len(set(names)) <= _MOST_PERIODS:
-            break
     codes = np.full(len(days), len(seen))
     codes[known] = dense_codes(numbers - first)
-    return _merged([*names, MISSING], codes)
+    return (seen + first).astype("datetime64[D]").tolist(), codes
 
 
 def _is_measurement(column: Column, distinct: int, few_whole: int) -> bool:
@@ -116,7 +152,7 @@ def _is_measurement(column: Column, distinct: int, few_whole: int) -> bool:
 def _quantiles(numbers: Array) -> Categories:
     known = np.sort(numbers[~np.isnan(numbers)])
     if not len(known):
-        return Categories([MISSING], np.zeros(len(numbers), np.int8))
+        return Categories([MISSING], np.zeros(len(numbers), np.int8), partial(_codes_by_name, [MISSING], -1))
     tops = np.unique(known[np.arange(1, _QUANTILES + 1) * len(known) // _QUANTILES - 1])
     edges = [0, *np.searchsorted(known, tops, "right")]
     spans = [(float(known[start]), float(known[end - 1])) for start, end in pairwise(edges)]
@@ -124,7 +160,12 @@ def _quantiles(numbers: Array) -> Categories:
         names = [" to ".join(dict.fromkeys(_short(end, digits) for end in span)) for span in spans]
         if len(set(names)) == len(names):
             break
-    return Categories([*names, MISSING], np.searchsorted(tops, numbers).astype(np.int8))
+    edges_above = np.append(tops[:-1], np.inf)  # past the last edge lies only NaN
+
+    def coded(numbers: Array) -> Array:
+        return np.searchsorted(edges_above, numbers).astype(np.int8)
+
+    return Categories([*names, MISSING], coded(numbers), lambda column: coded(column.numbers()), is_fitted=True)
 
 
 def _short(number: float, digits: int) -> str:

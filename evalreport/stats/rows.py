@@ -34,6 +34,12 @@ class Ordered:
         return float(self.values[sides.clip(0, len(self.values) - 1).astype(int)].mean())
 
 
+def rows_by_class(labels: Array, rows: Array, class_count: int) -> list[Array]:
+    """These rows, split by their label. Those with no answer are left out."""
+    rows = rows[np.argsort(labels[rows], kind="stable")]
+    return np.split(rows, np.searchsorted(labels[rows], np.arange(class_count)))[1:]
+
+
 def leverage(together: Array, alone: Array | float, whole: Array | float) -> Array:
     """From the weights of a row's group, of the row, and of all the rows in the mean."""
     least = whole * _LEAST_LEFT

@@ -5,7 +5,7 @@ and `sample.truth` are read only inside a function that is handed to a method he
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeVar
 
@@ -19,7 +19,7 @@ from evalreport.stats.jackknife import Summary
 from evalreport.stats.means import Loss, Mean, Means
 from evalreport.stats.quantiles import Quantiles
 from evalreport.stats.ranking import Levels, OneAgainstRest, against_rest
-from evalreport.stats.rows import Prediction, Sample
+from evalreport.stats.rows import Prediction, Sample, rows_by_class
 
 Need = Literal["predictions", "scores", "probabilities", "confidence"]
 Names = TypeVar("Names")
@@ -68,10 +68,30 @@ class Run:
         """Rows that may be read outright, and their names. Among them `pick` finds the same rows as among all."""
         return self, names
 
+    def excerpt_beside(
+        self, other: "Run", pick: Callable[["Run", "Run"], Array], names: Sequence[Names]
+    ) -> list[tuple["Run", Names]]:
+        """The same rows of both runs, with each one's names. Nothing if they are never read side by side."""
+        return list(zip((self, other), names, strict=True))
+
     def against_rest(self, label: int) -> "Run":
         """Its labels, as an answer to whether each row is of that class."""
         flagged = Prediction((self.answers == label).view(np.int8))
         return replace(self, sample=against_rest(self.sample, label), prediction=flagged)
+
+    def each_against_rest(self) -> Iterator["Run"]:
+        """For each class's precision, recall and F1. Of many classes, each run holds only the rows that are of its
+        class or were predicted to be: no other row moves those, and so together they cost about one pass."""
+        sample, answers, size = self.sample, self.answers, self.sample.class_count
+        if size == 2:  # the positive class's intervals are then the very ones in the scorecard
+            yield from (self.against_rest(0), self)
+            return
+        members = rows_by_class(sample.truth, np.arange(len(sample)), size)
+        strangers = rows_by_class(answers, np.flatnonzero(answers != sample.truth), size)
+        labelled = Run(sample, Prediction(answers))
+        for label, parts in enumerate(zip(members, strangers, strict=True)):
+            rows = np.concatenate(parts) if any(map(len, parts)) else np.zeros(1, int)  # any row shows that it has none
+            yield labelled.on(sample.take(rows), rows).against_rest(label)
 
     def total(self, of_rows: Callable[["Run"], Array], combine: np.ufunc = np.add) -> Array:
         """A few numbers about all the rows, where `combine` makes those of two batches into those of both."""

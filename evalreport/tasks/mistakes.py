@@ -9,6 +9,7 @@ from evalreport.common.arrays import Array
 from evalreport.common.formatting import shortened
 from evalreport.results.details import Changes, Mistake
 from evalreport.sources.column import Column
+from evalreport.stats.means import Loss
 from evalreport.stats.run import Run
 
 SHOWN = 10
@@ -56,7 +57,16 @@ def as_mistakes(
     ]
 
 
-def changes(losses: Array, reference_losses: Array, positives: Array | None = None) -> Changes:
-    changed = [losses < reference_losses, losses > reference_losses]
-    of_positives = [] if positives is None else [rows & positives for rows in changed]
-    return Changes(*(int(np.count_nonzero(rows)) for rows in changed + of_positives))
+def is_wrong(run: Run) -> Array:
+    return np.asarray(run.answers != run.sample.truth)
+
+
+def changes(run: Run, reference: Run | None, loss: Loss, is_positive: Loss | None = None) -> Changes | None:
+    def counts(mine: Run, theirs: Run) -> Array:
+        losses, reference_losses = loss(mine), loss(theirs)
+        changed = [losses < reference_losses, losses > reference_losses]
+        of_positives = [] if is_positive is None else [rows & is_positive(mine) for rows in changed]
+        return np.array([np.count_nonzero(rows) for rows in changed + of_positives])
+
+    counted = run.total_beside(reference, counts) if reference else None
+    return None if counted is None else Changes(*counted.tolist())

@@ -96,8 +96,8 @@ class Task(ABC):
         """Refuses a rule on this metric if what it would judge rests on a guess."""
 
     def is_constant(self, run: Run) -> bool:
-        decided = run.values if run.has("predictions") else run.scores
-        return bool(decided.min() == decided.max())
+        lowest, highest = run.extremes(lambda rows: rows.values if rows.has("predictions") else rows.scores)
+        return lowest == highest
 
     def has_fine_output(self, run: Run) -> bool:
         """Whether two different models would never agree on every row by chance."""

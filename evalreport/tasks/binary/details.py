@@ -17,7 +17,7 @@ from evalreport.tasks.binary.thresholds import Tuner, can_be_tuned, thresholds_o
 from evalreport.tasks.binary.top import capacity_of
 from evalreport.tasks.classification.calibration import calibration_of
 from evalreport.tasks.classification.classes import with_classes
-from evalreport.tasks.mistakes import SHOWN, RowNames, as_mistakes, changes, worst_rows
+from evalreport.tasks.mistakes import SHOWN, RowNames, as_mistakes, changes, is_wrong, worst_rows
 from evalreport.tasks.task import Context
 
 
@@ -26,8 +26,7 @@ def with_details(result: RunResult, context: Context, names: list[str], options:
     result = with_classes(result, run, names, scorer.level, with_areas=False)
     result = replace(result, mistakes=_mistakes(context.row_names, run, names))
     if reference and reference.has("predictions") and run.has("predictions"):
-        truth = run.sample.truth
-        result = replace(result, changes=changes(run.answers != truth, reference.answers != truth, truth == 1))
+        result = replace(result, changes=changes(run, reference, is_wrong, lambda rows: rows.sample.truth == 1))
     if not run.has("scores"):
         return result
     return replace(
@@ -56,7 +55,7 @@ def _mistakes(row_names: RowNames, run: Run, names: list[str]) -> list[Mistake]:
 def _worst_rows(run: Run) -> Array:
     """Both kinds, since the commoner would crowd the other out."""
     truth, scores = run.sample.truth, run.prediction.scores
-    wrong = np.flatnonzero(run.answers != truth) if run.has("predictions") else np.arange(len(truth))
+    wrong = np.flatnonzero(is_wrong(run)) if run.has("predictions") else np.arange(len(truth))
     missed, alarms = wrong[truth[wrong] == 1], wrong[truth[wrong] == 0]
     missed = missed[worst_rows(np.arange(len(missed)), None if scores is None else -scores[missed], SHOWN // 2)]
     return np.concatenate([missed, worst_rows(alarms, scores, SHOWN // 2)])

@@ -1,18 +1,13 @@
 """The confusion matrix, and each class against the rest."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from msgspec import structs
 
-from evalreport.common.arrays import Array
 from evalreport.results.details import Confusion, Mixup
 from evalreport.results.report import RunResult
 from evalreport.results.values import Count, Part
 from evalreport.stats.counts import NO_ANSWER
 from evalreport.stats.estimate import Estimate, of_counts, point
-from evalreport.stats.ranking import against_rest
-from evalreport.stats.rows import Prediction
 from evalreport.stats.run import Run
 from evalreport.stats.scorer import Scorer, as_metrics
 from evalreport.tasks.classification.metrics import PER_CLASS
@@ -70,31 +65,10 @@ def _per_class(run: Run, names: list[str], level: float, with_areas: bool) -> di
         columns = [of_counts(scorer.metrics[key], batch, level) for key in CLASS_METRICS]
         estimates = [dict(zip(CLASS_METRICS, row, strict=True)) for row in zip(*columns, strict=True)]
     else:
-        estimates = [dict(scorer.estimates(each, CLASS_METRICS)) for each in _each_against_rest(run)]
+        estimates = [dict(scorer.estimates(each, CLASS_METRICS)) for each in run.each_against_rest()]
     if with_areas and run.has("scores"):
         for area, areas in run.class_rankings.areas.items():
             for label, value in zip(run.class_rankings.present, areas, strict=True):
                 estimates[label][area] = point(scorer.metrics[area], value)
     rows = run.sample.class_rows.tolist()
     return {name: Part(rows[label], as_metrics(estimates[label])) for label, name in enumerate(names)}
-
-
-def rows_by_class(labels: Array, rows: Array, class_count: int) -> list[Array]:
-    """These rows, split by their label. Those with no answer are left out."""
-    rows = rows[np.argsort(labels[rows], kind="stable")]
-    return np.split(rows, np.searchsorted(labels[rows], np.arange(class_count)))[1:]
-
-
-def _each_against_rest(run: Run) -> Iterator[Run]:
-    """Each class as a two-class run. Of many, it holds only the rows that are of the class or were predicted to be:
-    no other row moves its precision, recall or F1, and so all classes together cost about one pass over the rows."""
-    sample, answers, size = run.sample, run.answers, run.sample.class_count
-    if size == 2:  # the positive class's intervals are then the very ones in the scorecard
-        yield Run(against_rest(sample, 0), Prediction((answers == 0).view(np.int8)))
-        yield run
-        return
-    members = rows_by_class(sample.truth, np.arange(len(sample)), size)
-    strangers = rows_by_class(answers, np.flatnonzero(answers != sample.truth), size)
-    for label, parts in enumerate(zip(members, strangers, strict=True)):
-        rows = np.concatenate(parts) if any(map(len, parts)) else np.zeros(1, int)  # any row shows that it has none
-        yield Run(against_rest(sample.take(rows), label), Prediction((answers[rows] == label).view(np.int8)))

@@ -14,6 +14,7 @@ from evalreport.tasks.task import Makeup, Task
 class Classification(Task):
     classes: Classes
 
+    adds_up = True
     own_options = frozenset({"class_names", "proba", "confidence", "score"})
 
     def makeup(self, sample: Sample) -> Makeup:

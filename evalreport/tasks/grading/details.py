@@ -1,6 +1,7 @@
 """How the grades spread, the rows that score lowest, and those that changed against the reference."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -57,18 +58,25 @@ def outcomes_of(metrics: Sequence[AnyMetric], run: Run, reference: Run) -> dict[
 
 def changed_rows(metric: AnyMetric, grade: Loss, context: Context) -> tuple[list[ChangedRow], list[ChangedRow]]:
     """Those that fell most, and those that rose most."""
-    assert context.reference
-    run, reference, names, their_names = context.run, context.reference, context.row_names, context.reference_names
-    mine, theirs = grade(run), grade(reference)
+    reference = context.reference
+    assert reference
 
-    def largest(changes: Array) -> list[ChangedRow]:
+    def largest(sign: int, run: Run, reference: Run) -> Array:
+        changes = sign * _gains(metric, grade(run), grade(reference))
+        return worst_rows(np.flatnonzero(changes > 0), changes, CHANGED_SHOWN)
+
+    def listed(sign: int) -> list[ChangedRow]:
+        both_names = context.row_names, context.reference_names
+        if not (excerpts := context.run.excerpt_beside(reference, partial(largest, sign), both_names)):
+            return []
+        (mine, names), (theirs, their_names) = excerpts
+        new, old = grade(mine), grade(theirs)
         return [
-            ChangedRow(names.name(row), float(mine[row]), float(theirs[row]), names.cells(row), their_names.cells(row))
-            for row in worst_rows(np.flatnonzero(changes > 0), changes, CHANGED_SHOWN).tolist()
+            ChangedRow(names.name(row), float(new[row]), float(old[row]), names.cells(row), their_names.cells(row))
+            for row in largest(sign, mine, theirs).tolist()
         ]
 
-    gains = _gains(metric, mine, theirs)
-    return largest(-gains), largest(gains)
+    return listed(-1), listed(+1)
 
 
 def lowest_rows(metric: AnyMetric, grade: Loss, context: Context) -> list[Mistake]:

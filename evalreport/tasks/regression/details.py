@@ -11,6 +11,7 @@ from evalreport.results.report import RunResult
 from evalreport.stats.run import Run
 from evalreport.tasks.curves import HISTOGRAM_BINS, histogram
 from evalreport.tasks.mistakes import SHOWN, RowNames, as_mistakes, changes, worst_rows
+from evalreport.tasks.regression.metrics import absolute_error
 from evalreport.tasks.task import Context
 
 DENSITY_ROWS = 20_000  # a sample of this size shows the shape as well as all rows do
@@ -22,37 +23,58 @@ def with_details(result: RunResult, context: Context) -> RunResult:
     run, reference = context.run, context.reference
     return replace(
         result,
-        curves=_densities(run) | {"errors": _error_histogram(run, _error_range(context.leaders))},
+        curves=_densities(run.sampled) | {"errors": _error_histogram(run, _error_range(context.leaders))},
         mistakes=_largest_errors(context.row_names, run),
-        changes=reference and changes(np.abs(run.errors), np.abs(reference.errors)),
+        changes=changes(run, reference, absolute_error),
         tail_share=_tail_share(run),
     )
 
 
 def _largest_errors(row_names: RowNames, run: Run) -> list[Mistake]:
-    return as_mistakes(
-        row_names, run, worst_rows(np.flatnonzero(run.errors), np.abs(run.errors), SHOWN), float, run.errors
-    )
+    run, row_names = run.excerpt(_worst_rows, row_names)
+    return as_mistakes(row_names, run, _worst_rows(run), float, run.errors)
+
+
+def _worst_rows(run: Run) -> Array:
+    return worst_rows(np.flatnonzero(run.errors), absolute_error(run), SHOWN)
+
+
+def _weighted_squares(run: Run) -> Array:
+    return run.sample.weighted(np.square(run.errors))
 
 
 def _tail_share(run: Run) -> float | None:
-    """The part of the squared error that the worst 1% of rows carry."""
-    squares, worst = run.sample.weighted(np.square(run.errors)), max(len(run.sample) // 100, 1)
-    squares.partition(-worst)
-    return float(squares[-worst:].sum() / squares.sum()) if 0 < squares.sum() < np.inf else None
+    """The part of the squared error that the worst 1% of rows carry: the least of theirs for each, and all beyond it.
+
+    If a sample misplaces that least value a little, the two parts make up for each other.
+    """
+    sampled = _weighted_squares(run.sampled)
+    rank = max(len(sampled) // 100, 1)
+    least = float(np.partition(sampled, -rank)[-rank])
+
+    def sums(rows: Run) -> Array:
+        squares = _weighted_squares(rows)
+        return np.array([squares.sum(), (squares[squares > least] - least).sum()])
+
+    total, beyond = run.total(sums).tolist()
+    return min((max(len(run.sample) // 100, 1) * least + beyond) / total, 1.0) if 0 < total < np.inf else None
 
 
 def _error_range(runs: Sequence[Run]) -> float:
     """How far from zero the shared histogram reaches: outliers would squeeze it into one bar."""
-    samples = (np.sort(np.abs(run.errors[:: len(run.errors) // 5000 + 1])) for run in runs)
+    each = (run.sampled.errors for run in runs)
+    samples = (np.sort(np.abs(errors[:: len(errors) // 5000 + 1])) for errors in each)
     return float(max(errors[int(0.995 * len(errors))] for errors in samples)) * 1.02 or 1.0
 
 
 def _error_histogram(run: Run, reach: float) -> Curve:
-    position = run.errors * (HISTOGRAM_BINS / 2 / reach)
-    position += HISTOGRAM_BINS / 2 + 1
-    bins = position.clip(0, HISTOGRAM_BINS + 1, out=position).astype(np.intp)
-    return histogram(-reach, reach, run.sample.tally(bins, HISTOGRAM_BINS + 2)[1:-1] / run.sample.weight)
+    def weights(rows: Run) -> Array:
+        position = rows.errors * (HISTOGRAM_BINS / 2 / reach)
+        position += HISTOGRAM_BINS / 2 + 1
+        bins = position.clip(0, HISTOGRAM_BINS + 1, out=position).astype(np.intp)
+        return rows.sample.tally(bins, HISTOGRAM_BINS + 2)[1:-1]
+
+    return histogram(-reach, reach, run.total(weights) / run.sample.weight)
 
 
 def _densities(run: Run) -> dict[str, Curve]:

@@ -21,6 +21,7 @@ from evalreport.tasks.task import Context, Task
 
 class Regression(Task):
     name = "regression"
+    adds_up = True
     checks = CHECKS
 
     def metrics(self) -> Sequence[AnyMetric]:
