@@ -36,9 +36,9 @@ class Scorer:
         return 1 if any(metric.family.calls_user_code for metric in self.metrics.values()) else threads_for(rows)
 
     def for_a_floor(self) -> "Scorer":
-        """For a metric that a threshold was tuned to hold at a floor, such as precision at --min-precision.
+        """For precision and recall, when a threshold was tuned to hold one of them at a floor.
 
-        The threshold's luck moves its true value as much as the rows' luck moves its estimate: twice the variance.
+        The threshold's luck moves their true values as much as the rows' luck moves the estimates: twice the variance.
         """
         return replace(self, level=normal_level(math.sqrt(2) * normal_quantile(self.level)))
 

@@ -58,3 +58,7 @@ def test_noise_between_seeds_gives_no_winner():
     false, found, false_from_one_seed = seeds.measured("Noisy (2 points between seeds)", (5, 5), 150)
     assert false <= 0.08 < 0.3 < false_from_one_seed
     assert found > 0.5
+
+
+def test_cross_fitted_intervals_allow_for_the_luck_of_the_threshold():
+    assert min(rates(reports.cross_fitted(100, 0.1, 2, min_precision=0.9), 200)) >= 0.91

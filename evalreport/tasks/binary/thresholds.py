@@ -97,7 +97,7 @@ def thresholds_of(
             unseen = test.cross_fitted(goal)
         expected = dict(scorer.estimates(unseen, EXPECTED)) if unseen else {}
         if unseen and goal.floor and not validation:
-            expected |= scorer.for_a_floor().estimates(unseen, goal.floor[:1])
+            expected |= scorer.for_a_floor().estimates(unseen, [goal.floor[0], goal.metric])
         comparisons = [
             scorer.judge(key, [scorer.test(key, ("cross-fitted", expected[key]), (name, current[key]))])[0]
             for key in goal.compared
