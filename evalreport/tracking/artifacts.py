@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from evalreport.tracking.files import Place, is_within, model_folders
 from evalreport.tracking.models import Model, Subject, folder_model, logged_models
 from evalreport.tracking.provenance import loaded_from
 from evalreport.tracking.session import Session
+from evalreport.tracking.splits import splits_of
 
 _LARGE = 50_000_000  # bytes
 # What models and autologging leave behind; never predictions.
@@ -24,9 +25,6 @@ _NOT_PREDICTIONS = re.compile(
     r"|special_tokens_map|per_class_metrics|.*summary|.*readme|license|feature_importance.*"
 )
 _SOUNDS_LIKE_PREDICTIONS = re.compile(r"pred|eval_results|proba|oof|submission", re.IGNORECASE)
-_SPLIT_WORD = re.compile(
-    r"(?<![a-z])(?:(?P<train>train(?:ing)?)|(?P<val>val(?:id(?:ation)?)?|dev)|(?P<test>test))(?![a-z])", re.IGNORECASE
-)
 
 
 class Artifact(NamedTuple):
@@ -60,7 +58,8 @@ class Downloader:
         """One table, or one for each split, of the subject; or of each of its models, if they hold their own."""
         artifacts = list(self._tables(subject))
         if subject.artifact and len(artifacts) == 1:
-            return self._delivered(subject, {artifacts[0]: self._read(subject, artifacts[0])})
+            (only,) = artifacts
+            return self._delivered(subject, {only: self._read(subject, only, self._download(only))})
         if any(each.is_likely for each in artifacts):  # so that a logged training set is not downloaded for nothing
             artifacts = [each for each in artifacts if each.is_likely or each.size < _LARGE]
         found = {each: loaded for each in artifacts if (loaded := self._if_predictions(subject, each))}
@@ -84,7 +83,7 @@ class Downloader:
 
     def _delivered(self, subject: Subject, found: Mapping[Artifact, Loaded]) -> list[Loaded]:
         paths = [each.shown for each in found]
-        splits = [""] if len(paths) == 1 else _splits(paths)
+        splits = [""] if len(paths) == 1 else splits_of(paths)
         if not splits:
             raise EvalReportError(
                 f"{subject.title} has several prediction tables: {listing(paths)}. Choose one with --artifact."
@@ -98,17 +97,19 @@ class Downloader:
 
     def _if_predictions(self, subject: Subject, artifact: Artifact) -> Loaded | None:
         """A file that cannot be read is an error only if it is named like predictions."""
-        local = artifact.place.download(self.mlflow, artifact.size, self.folder)
+        local = self._download(artifact)
         try:
-            loaded = self.reader.read(local, f"{subject.title}, {artifact.shown}")
+            loaded = self._read(subject, artifact, local)
         except EvalReportError as error:
             if artifact.is_likely and not isinstance(error, NoPredictionsError):
                 raise
             return None
         return loaded if self.holds_predictions(loaded.table) else None
 
-    def _read(self, subject: Subject, artifact: Artifact) -> Loaded:
-        local = artifact.place.download(self.mlflow, artifact.size, self.folder)
+    def _download(self, artifact: Artifact) -> Path:
+        return artifact.place.download(self.mlflow, artifact.size, self.folder)
+
+    def _read(self, subject: Subject, artifact: Artifact, local: Path) -> Loaded:
         return self.reader.read(local, f"{subject.title}, {artifact.shown}")
 
     def _tables(self, subject: Subject) -> Iterator[Artifact]:
@@ -161,14 +162,3 @@ def _data_set_of(file: PurePosixPath, wanted: str) -> str:
         folder = folder.parent
     is_part = folder != file.parent or is_parquet_part(file.name)
     return str(folder if is_part and folder.name else file)
-
-
-def _splits(paths: Collection[str]) -> list[str]:
-    """`train`, `val` or `test` for each path, if they differ in nothing else; otherwise nothing."""
-    for position in range(min(len(_SPLIT_WORD.findall(path)) for path in paths)):
-        words = [list(_SPLIT_WORD.finditer(path))[position] for path in paths]
-        splits = [str(word.lastgroup) for word in words]
-        rests = {(word.string[: word.start()], word.string[word.end() :]) for word in words}
-        if len(rests) == 1 and len(set(splits)) == len(paths):
-            return splits
-    return []

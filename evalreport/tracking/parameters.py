@@ -55,9 +55,13 @@ def is_harmless(name: str, value: str) -> bool:
     if is_secret_name(name) or _PERSONAL.intersection(words):
         return False
     is_setting = any(word in _SETTINGS or word.removesuffix("s") in _SETTINGS for word in words[-1:])
-    is_list = re.fullmatch(r"\[.*\]|\(.*\)|\{[-\d.:, ]*\}", value)
-    items = re.findall(r"[^][(){},'\s]+", value.replace(": ", " ")) if is_list else [value]
-    return all(_is_harmless_item(item, is_setting) for item in items)
+    return all(_is_harmless_item(item, is_setting) for item in _items(value))
+
+
+def _items(value: str) -> list[str]:
+    if re.fullmatch(r"\{[-\d.:, ]*\}", value):  # such as class weights. Words in a mapping may name secrets.
+        return re.findall(r"[-\d.]+", value)
+    return re.findall(r"[^][(),'\s]+", value) if re.fullmatch(r"\[.*\]|\(.*\)", value) else [value]
 
 
 def _is_harmless_item(item: str, is_setting: bool) -> bool:

@@ -20,6 +20,7 @@ from evalreport.sources.column import Column, Origin
 from evalreport.sources.memory import from_arrow
 from evalreport.sources.table import Loaded, Table
 from evalreport.tracking import requirements
+from evalreport.tracking.failures import explained
 from evalreport.tracking.files import is_within
 from evalreport.tracking.models import Subject, models_of
 from evalreport.tracking.provenance import loaded_from
@@ -61,13 +62,17 @@ class Scorer:
     def score(self, mlflow: Session, subject: Subject, folder: Path) -> Loaded | str:
         """The model's table, or else sentences that say why it has none and what to do."""
         assert subject.model
-        place = subject.model.registered or subject.model.place
-        sizes = place.sizes(mlflow)
-        failed = f"Could not score {subject.title}:"
-        if not any(Path(path).name == "MLmodel" for path in sizes):
-            return f"{failed} its files are missing. Log it again, or check that its artifact store is mounted here."
+        place, failed = subject.model.registered or subject.model.place, f"Could not score {subject.title}:"
         own_folder = Path(mkdtemp(dir=folder))
-        local = place.download(mlflow, sum(sizes.values()), own_folder)
+        try:
+            sizes = place.sizes(mlflow)
+            if not any(Path(path).name == "MLmodel" for path in sizes):
+                return f"{failed} its files are missing. Log it again, or check that its artifact store is mounted."
+            local = place.download(mlflow, sum(sizes.values()), own_folder)
+        except EvalReportError:
+            raise
+        except Exception as error:  # its files may lie in a bucket of their own
+            return f"{failed} {safe_to_send(explained(error, mlflow.uri))}"
         unmet = requirements.unmet(local)
         try:
             output = self._predict(local, subject.title, mlflow.opened)
@@ -131,7 +136,7 @@ class Scorer:
 def _remedy(subject: Subject, unmet: dict[str, str]) -> str:
     assert subject.model
     if unmet:
-        return f" {requirements.described(unmet)} Run evalreport where `pip install {shlex.join(unmet)}` was run."
+        return f" {requirements.described(unmet)} Run `pip install {shlex.join(unmet)}` beside evalreport."
     return f" To see where, load it with mlflow.pyfunc.load_model({subject.model.address!r}) and predict the data."
 
 

@@ -18,39 +18,40 @@ from evalreport.tracking.failures import explaining, missing_as
 from evalreport.tracking.waiting import Bounded
 
 OLDEST_MLFLOW = (2, 22)
+# MLflow takes these from the environment alone. They are used unless the caller has set them.
+_SETTINGS = {
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # MLflow's own defaults wait four minutes for a closed port
+    "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
+    "MLFLOW_ALLOW_FILE_STORE": "true",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "MLFLOW_DISABLE_AGENT_HINT": "true",
+}
 
 
-class _Defaults:
-    """MLflow takes these from the environment alone. Unless the caller set them, they last while a session is open."""
-
-    SETTINGS = (
-        ("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2"),  # MLflow's own defaults wait four minutes for a closed port
-        ("MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR", "1"),
-        ("MLFLOW_HTTP_REQUEST_TIMEOUT", "20"),
-        ("MLFLOW_ALLOW_FILE_STORE", "true"),
-        ("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false"),
-        ("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true"),
-        ("MLFLOW_DISABLE_AGENT_HINT", "true"),
-    )
+class _OpenSessions:
+    """Sessions on several threads need the same settings and folders, so only the last to end takes them away."""
 
     def __init__(self) -> None:
-        self.lock, self.sessions = Lock(), 0
-        self.added: dict[str, str] = {}
+        self.lock, self.count, self.restore = Lock(), 0, ExitStack()
 
-    def __enter__(self) -> None:
+    def __enter__(self) -> ExitStack:
         with self.lock:
-            self.sessions += 1
-            self.added |= {name: value for name, value in self.SETTINGS if name not in os.environ}
-            os.environ.update(self.added)
+            self.count += 1
+            for name in _SETTINGS.keys() - os.environ.keys():
+                os.environ[name] = _SETTINGS[name]
+                self.restore.callback(os.environ.pop, name, None)
+        return self.restore
 
     def __exit__(self, *_: object) -> None:
         with self.lock:
-            self.sessions -= 1
-            while self.added and not self.sessions:
-                os.environ.pop(self.added.popitem()[0], None)
+            self.count -= 1
+            if not self.count:
+                self.restore.close()
 
 
-_defaults = _Defaults()
+_open_sessions = _OpenSessions()
 _opening = Lock()  # MLflow sets up a store without a lock of its own
 
 
@@ -163,7 +164,7 @@ def imported_mlflow() -> Any:
 @contextmanager
 def session(uri: str | None, *, writes: bool = False, may_create: bool = False) -> Iterator[Session]:
     """Whatever MLflow raises inside it becomes one plain message."""
-    with _defaults, ExitStack() as restore:
+    with _open_sessions as restore:
         mlflow = imported_mlflow()
         uri = uri or str(mlflow.get_tracking_uri())
         with explaining(uri):

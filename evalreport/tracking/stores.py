@@ -33,9 +33,10 @@ def checked(
     if folder and (folder.is_file() or not may_create):
         if not any(folder.glob("*/meta.yaml")) and not any(folder.glob("models/*/meta.yaml")):
             raise _no_store(folder, setting)
-        for name in (".trash", "models"):  # MLflow makes these on opening a folder
-            if not (folder / name).exists():
-                restore.callback(_remove_if_empty, folder / name)
+        for name in (".trash", "models"):  # MLflow needs these, and makes them only when it first opens a folder
+            with suppress(OSError):
+                (folder / name).mkdir()
+                restore.callback(_remove_if_empty, (folder / name).absolute())
     return uri
 
 

@@ -19,6 +19,7 @@ from evalreport.tracking.session import Session
 
 PAGE = 100  # traces; each page must arrive, with its spans, within the time allowed for one call
 _VERDICTS = {"yes": 1.0, "no": 0.0, "pass": 1.0, "fail": 0.0, "true": 1.0, "false": 0.0, "unknown": None}
+_RUN_KEY = "mlflow.assessment.sourceRunId"  # a database leaves an assessment's own `run_id` empty
 _OWN_COLUMNS = ("id", "request", "response")
 
 
@@ -79,7 +80,7 @@ def _feedback(trace: Any, run_id: str) -> Mapping[str, list[Any]]:
     """Each scorer's values, with None for an error. A trace that was evaluated again holds other runs' too."""
     by_scorer = defaultdict(list)
     assessments = [each for each in trace.info.assessments if each.feedback is not None]
-    own = {each.assessment_id for each in assessments if each.run_id == run_id}
+    own = {each.assessment_id for each in assessments if (each.metadata or {}).get(_RUN_KEY) == run_id}
     for each in assessments:
         if (each.assessment_id in own or each.overrides in own) and each.valid is not False:
             by_scorer[each.name].append(each)

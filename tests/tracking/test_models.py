@@ -14,8 +14,8 @@ from tests.helpers import binary, refusal, results, values
 from tests.tracking.helpers import logged, needs_mlflow_3, running
 
 
-def fetched(address):
-    return fetch([address], Reader(lambda _: True), lambda _: True, Options()).by_address[address]
+def fetched(address, **options):
+    return fetch([address], Reader(lambda _: True), lambda _: True, Options(**options)).by_address[address]
 
 
 def model_with(table, name, run_id):
@@ -67,6 +67,17 @@ def test_artifacts_that_differ_in_a_split_s_name_are_its_splits(database, connec
             evalreport.log_predictions(**binary(rows), artifact_file=path.format(split))
     found = {each.name: each.table.length for each in fetched(f"runs:/{run_id}")}
     assert found == {"rf_train": 300, "rf_val": 100, "rf_test": 200}
+
+
+def test_a_run_with_only_training_rows_is_not_judged_beside_runs_with_splits(database, connect):
+    experiment = connect(database)
+    for name, splits in (("whole", {"train": 300, "test": 200, "test_abroad": 100}), ("cut short", {"train": 300})):
+        with running(name):
+            for split, rows in splits.items():
+                evalreport.log_predictions(**binary(rows), artifact_file=f"preds_{split}.parquet")
+    assert "cut short" in refusal(experiment=experiment, require="f1>0")
+    found = results(experiment=experiment, filter="run_name = 'whole'", require="f1>0")
+    assert [each.name for each in found.test_sets] == ["test", "test_abroad"]
 
 
 def test_a_partitioned_artifact_is_one_table(experiment):
@@ -141,3 +152,24 @@ def test_a_genai_evaluation_is_a_row_for_each_trace(server, connect, monkeypatch
     assert old[1][4:] == ("long " * 300 + "1", "4", "level 1")
     assert [row[0] for row in old] == [row[0] for row in new]
     assert len({row[0] for row in old}) == 3
+
+
+@needs_mlflow_3
+@pytest.mark.parametrize("store", ["server", "database"])
+def test_traces_that_were_scored_again_keep_each_run_s_grades(store, request, connect, monkeypatch):
+    connect(uri := request.getfixturevalue(store))
+    monkeypatch.setenv("MLFLOW_GENAI_EVAL_MAX_WORKERS", "1")
+
+    def judge(grade):
+        return mlflow.genai.scorer(lambda outputs: grade, name="quality")
+
+    def answer(question):
+        return str(1 / question)
+
+    rows = [{"inputs": {"question": 1}}, {"inputs": {"question": 0}}]
+    first = mlflow.genai.evaluate(rows, [judge(0.25)], predict_fn=answer).run_id
+    second = mlflow.genai.evaluate(mlflow.search_traces(run_id=first), [judge(0.75)]).run_id
+    mlflow.set_tracking_uri(None)
+    old, new = (fetched(f"runs:/{run_id}", tracking_uri=uri)[0].table for run_id in (first, second))
+    assert set(old["quality"].cells.stored.to_pylist()) == {0.25, None}
+    assert set(new["quality"].cells.stored.to_pylist()) - {None} == {0.75}

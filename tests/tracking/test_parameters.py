@@ -14,6 +14,7 @@ SHOWN = {
     "scaler": "StandardScaler()", "model": "random forest", "max_tokens": "512", "layer_1": "sigmoid",
     "LOSS": "binary_crossentropy", "llm": "claude-3-5-sonnet-20241022", "method": "SMOTEN", "mode": "regularization",
     "variant": "a-b-c-d-e-f-g-h-i", "dataset": "abcdefghij-abcdefghij-abcdefghij-abcdefg", "loss": "squared",
+    "best": "123456.78",
 }  # fmt: skip
 HIDDEN = [
     ("header", "Authorization: Basic eDp5"),
@@ -44,6 +45,8 @@ HIDDEN = [
     ("model", "/home/me"),
     ("features", "['age', 'bob:pw']"),
     ("config", "{'pw': 'abc'}"),
+    ("headers", "['pw: abc']"),
+    ("codes", "{1: 483921}"),
     ("argv", "['--pw', 'abc']"),
 ]
 

@@ -78,6 +78,7 @@ def test_each_flavour_gives_its_probabilities_and_the_store_is_untouched(connect
     pyfunc("frame", lambda rows: pd.DataFrame({"prediction": (rows.score > 0.5) * 1, "probability": rows.score}))
     pyfunc("matrix", lambda rows: np.c_[rows.score, 1 - rows.score])
     pyfunc("peeking", lambda rows: rows.get("default", rows.y_pred))
+    pyfunc("traced", lambda rows: mlflow.trace(lambda: rows.score)())
     with running("no model"):
         pass
     expected = {
@@ -92,6 +93,7 @@ def test_each_flavour_gives_its_probabilities_and_the_store_is_untouched(connect
         "frame": TEST.score,
         "matrix": 1 - TEST.score,
         "peeking": TEST.y_pred,
+        "traced": TEST.score,
     }
     TEST[["default", *NUMBERS, "kind"]].to_parquet("test.parquet")
     before = snapshot(tmp_path)
@@ -129,7 +131,7 @@ def test_a_csv_is_fed_as_it_was_trained_on_and_the_champion_keeps_its_alias(serv
         experiment=experiment, data="test.csv", tracking_uri=server, reference=f"models:/{name}@champion",
         require="accuracy>reference",
     )  # fmt: skip
-    assert os.listdir() == ["test.csv"]
+    assert list(Path().iterdir()) == [Path("test.csv")]
     assert (found.reference, found.candidate, len(found.runs), found.passed) == (f"{name}@champion", "new", 2, True)
     assert by_run(found, "log_loss")["new"] == pytest.approx(
         log_loss(words[test.grade], model.predict_proba(test[features]))

@@ -67,6 +67,16 @@ def test_a_moved_project_keeps_its_models_files(store, connect, tmp_path, monkey
     assert not Path("old").exists()
 
 
+def test_a_folder_without_its_empty_folders_can_be_read_twice(connect, tmp_path):
+    experiment = connect((tmp_path / "mlruns").as_uri())
+    run_id = logged("a", binary())
+    shutil.copytree("mlruns", "checked out", ignore=shutil.ignore_patterns(".trash"))
+    before = snapshot(tmp_path)
+    assert values(experiment=experiment, tracking_uri="checked out") == values(binary())
+    assert values(f"runs:/{run_id}", tracking_uri="checked out") == values(binary())
+    assert snapshot(tmp_path) == before
+
+
 def test_an_mlflow_that_is_too_old_is_named(monkeypatch):
     monkeypatch.setattr(mlflow, "__version__", "2.17.2")
     assert "needs MLflow 2.22 or later, and 2.17.2 is installed" in refusal(experiment="e")
