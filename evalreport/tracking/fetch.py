@@ -86,6 +86,8 @@ def _failures(named: Sequence[Found], listed: Sequence[Found], options: Options)
             if is_named or any(each is other for other in in_roles):
                 raise EvalReportError(f"{message} It is the candidate or the reference, so nothing was judged.")
     messages = [message for each in [*named, *listed] for _, message in each.failures]
+    if messages and options.name:
+        raise EvalReportError(f"{messages[0]} Without it, --name would give its name to another run.")
     if messages and not any(each.tables for each in [*named, *listed]):
         raise EvalReportError("\n".join(messages))
     for message in messages:

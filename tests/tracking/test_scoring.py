@@ -180,7 +180,9 @@ def test_a_gate_does_not_pass_on_an_older_model_when_the_newest_hangs(database, 
         (2, {"require": "mae<100"}, True),
         (0, {"require": "mae<100"}, True),
         (1, {"reference": "1"}, True),
+        (2, {"history": True}, True),
         (1, {"candidate": "1", "require": "mae<100"}, True),
+        (1, {"name": ["a", "b"], "candidate": "b", "require": "mae<100"}, True),
         (1, {"require": "mae<100"}, False),
         (2, {"require": "mae<100", "candidate": "1"}, False),
     ],
@@ -198,7 +200,7 @@ def test_a_role_never_passes_to_another_model(database, connect, monkeypatch, br
         with running(name):
             mlflow.log_text("", "model/MLmodel")
     options |= {"experiment": experiment, "data": TEST, "truth": "amount"}
-    assert "nothing was judged" in refusal(**options) if stops else evalreport.evaluate(**options).passed
+    assert f"Could not score model {broken}" in refusal(**options) if stops else evalreport.evaluate(**options).passed
 
 
 def test_two_models_of_a_run_each_use_their_own_code(database, connect):
