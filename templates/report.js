@@ -3,6 +3,7 @@
 (() => {
   "use strict";
   const COLOURS = 10; // as many as figures.css has
+  const FEW = 3; // rows found by a search, which then show all that they hold
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
   function linkSections() {
@@ -56,7 +57,17 @@
       const words = plain(input.value).split(" ");
       const isFound = (row) => words.every((word) => plain(row.cells[0].textContent).includes(word));
       rows.forEach((row) => row.classList.toggle("unfound", !isFound(row)));
-      search.querySelector("span").textContent = input.value && `${rows.filter(isFound).length} of ${rows.length}`;
+      const found = rows.filter(isFound);
+      all("details", search.nextElementSibling).forEach((more) => (more.open = found.length <= FEW && isFound(more.closest("tr"))));
+      search.querySelector("span").textContent = input.value && `${found.length} of ${rows.length}`;
+    });
+  }
+
+  // The runs are there to be compared, so a row unfolds as a whole.
+  function unfoldRowsTogether() {
+    addEventListener("click", ({ target }) => {
+      const more = target.closest("td summary")?.parentElement;
+      if (more) all("details", more.closest("tr")).forEach((other) => other !== more && (other.open = !more.open));
     });
   }
 
@@ -147,7 +158,7 @@
   // For browsers that cannot unfold by CSS.
   function unfoldForPrint() {
     addEventListener("beforeprint", () => {
-      const folded = all("main details:not([open])");
+      const folded = all(".folded:not([open])");
       folded.forEach((details) => (details.open = true));
       addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
     });
@@ -155,6 +166,7 @@
 
   linkSections();
   unfoldForPrint();
+  unfoldRowsTogether();
   all(".controls").forEach((control) => (control.hidden = false));
   all("table.sortable").forEach(makeSortable);
   all(".search").forEach(makeSearchable);

@@ -28,6 +28,7 @@ class Cell:
     tag: Tag | None = None
     rank: int | None = None
     notes: Sequence[str] = ()  # further lines, which may wrap
+    more: Sequence[str] = ()  # lines that a click on the notes unfolds
     warnings: Sequence[str] = ()
 
 

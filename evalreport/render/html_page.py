@@ -70,7 +70,7 @@ def html_page(results: Results, templates: str | None) -> str:
     return Templates("report.html", templates, lambda value: printable(value) if type(value) is str else value).render(
         view,
         sections=sections_of(view),
-        lede=list(map(view.briefly, _lede(results.conclusion))),
+        lede=_lede(results.conclusion),
         first_plots=first_plots(view),
         warnings=findings_fact(view),
         tags=list(map(view.tag, view.runs)),

@@ -41,8 +41,22 @@ def markdown_text(value: object) -> object:
     if isinstance(value, Markup) or not isinstance(value, str):
         return value
     text = _SPECIAL.sub(lambda found: f"`{found[0]}`" if found["code"] else f"\\{found[0]}", one_line(value))
-    text = re.sub(r"(?<!\\)``", "", text)  # two code spans that touch become one
-    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", text)
+    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", _joined_code(text))
+
+
+def _joined_code(markdown: str) -> str:
+    """Two code spans that touch would be read as a longer fence, so they become one."""
+    return re.sub(r"(?<!\\)``", "", markdown)
+
+
+def _with_code(text: str) -> Markup:
+    """A sentence of ours, in which the names of columns stand between backticks."""
+    pieces = one_line(text).split("`")
+    written = (
+        f"`{piece}`" if place % 2 and piece else re.sub(r"\S.*\S|\S", lambda words: str(markdown_text(words[0])), piece)
+        for place, piece in enumerate(pieces)
+    )
+    return Markup(_joined_code("".join(written)))
 
 
 def _markdown(pages: Templates, view: View, sections: Sequence[Section], **context: Any) -> str:
@@ -50,7 +64,7 @@ def _markdown(pages: Templates, view: View, sections: Sequence[Section], **conte
         return Markup(quote(url, safe="/:#%?=&"))
 
     defaults: dict[str, Any] = {"first_plots": [], "figures": None, "most_rows": None, "brief": None, "cut": []}
-    text = pages.render(view, sections=sections, address=address, **defaults | context)
+    text = pages.render(view, sections=sections, address=address, with_code=_with_code, **defaults | context)
     return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
 
 

@@ -52,6 +52,7 @@ class Templates:
             title=results.title or "Model evaluation",
             facts=facts(view),
             primary=view.definitions[view.primary],
+            briefly=view.briefly,
             signs=SIGNS,
             source=self.source,
         )

@@ -73,7 +73,7 @@ def _notes(view: View) -> Table:
 def summary(results: Results, sliceable: Sequence[str]) -> None:
     view, conclusion = View(results), results.conclusion
     paragraphs: list[list[RenderableType]] = [
-        [_text(conclusion.headline, "bold"), _text(" ".join(conclusion.sentences))],
+        [_text(conclusion.headline, "bold"), _text(view.briefly(" ".join(conclusion.sentences)))],
         [_scorecard(view), *([_text(signs, "dim")] if (signs := key_to_signs(view)) else [])],
         [_text(f"{fact.title}: {fact.value} ({fact.detail})") for fact in facts(view)],
     ]

@@ -47,7 +47,7 @@ def test_a_legend_hides_a_run_in_its_own_plots_and_only_on_screen(visit):
     page.locator("#curves").get_by_role("button", name="v3_boosted").click()
     curve = page.locator("#curves g[data-run='0']").first
     expect(curve).to_be_hidden()
-    expect(page.locator("#verdict g[data-run='0']").first).to_be_visible()
+    assert page.locator("#verdict g[data-run='0']").first.evaluate("dot => dot.checkVisibility()")
     expect(page.locator("#scorecard tbody tr").first).to_be_visible()
     page.emulate_media(media="print")
     expect(curve).to_be_visible()
@@ -84,7 +84,7 @@ def test_find_one_class_of_77(visit):
         wrong = np.array(run.confusion.counts[labels.index(label)]) * (np.array(labels) != label)
         expect(cell).to_contain_text(f"{number(f1.value)} {number(f1.low)} to {number(f1.high)}")
         expect(cell).to_contain_text(f"taken for {labels[wrong.argmax()]} ({wrong.max()})")
-        expect(cell).to_contain_text("tell me about cash withdrawal wrong amount")
+        expect(cell.get_by_text("tell me about cash withdrawal wrong amount").first).to_be_visible()
 
 
 def test_shown_text_is_on_screen_in_a_narrow_pane(visit):

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalreport.common.formatting import ABSENT, count, shortened
+from evalreport.common.formatting import ABSENT, count, series, shortened
 from evalreport.render.blocks import Block, Cell, Folded, Heading, Row, Section, Table, Text, words
 from evalreport.render.view import ROUGH, View
 from evalreport.results.details import Mistake
 from evalreport.results.report import RunResult
+from evalreport.results.wording import with_interval
 
-MOST_CELLS = 4_000  # classes times runs; at about 350 bytes each, the page stays under 2 MB
+MOST_CELLS = 3_500  # classes times runs; at about 450 bytes each, the page stays under 2 MB
 SEARCH_FROM = 13  # classes; fewer are seen at a glance
-MOST_DOUBLES, EXAMPLE_LENGTH = 2, 80
-ALSO_SHOWN = {"precision": "precision", "recall": "recall", "roc_auc": "ROC AUC", "average_precision": "AP"}
+MOST_DOUBLES, EXAMPLE_LENGTH = 4, 120
+ALSO_SHOWN = {"precision": "precision", "recall": "recall", "roc_auc": "ROC AUC", "average_precision": "average precision"}
 
 
 def _example(each: Mistake) -> str:
@@ -20,20 +21,23 @@ def _example(each: Mistake) -> str:
     return f"e.g. {each.row}{': ' if texts else ''}{', '.join(texts)} → {each.predicted}"
 
 
+def _taken_for(run: RunResult, place: int | None) -> list[str]:
+    """The class that it is most often taken for, and then the next few."""
+    if run.confusion is None or place is None:
+        return []
+    named = [f"{run.confusion.labels[other]} ({count(rows)})" for other, rows in run.confusion.taken_for(place).items()]
+    lines = [f"taken for {named[0]}"] if named else []
+    return [*lines, f"and for {series(named[1:], MOST_DOUBLES)}"] if named[1:] else lines
+
+
 def _cell(view: View, run: RunResult, label: str, place: int | None) -> Cell:
-    """F1, and beneath it whatever else is known of the class."""
+    """F1 and the commonest mistake, and folded whatever else is known of the class."""
     if (part := run.classes.get(label)) is None:
         return Cell(ABSENT)
-    others = {title: view.cell(key, part.metrics) for key, title in ALSO_SHOWN.items() if key in part.metrics}
-    notes = [", ".join(f"{title} {cell.text}" for title, cell in others.items())]
-    if run.confusion and place is not None and (doubles := list(run.confusion.taken_for(place).items())):
-        named = [f"{run.confusion.labels[other]} ({count(rows)})" for other, rows in doubles[:MOST_DOUBLES]]
-        more = f" and {len(doubles) - MOST_DOUBLES} more" if len(doubles) > MOST_DOUBLES else ""
-        notes.append(f"taken for {', '.join(named)}{more}")
-    if view.shows_rows:
-        notes += map(_example, run.examples.get(label, ()))
-    hint = "; ".join(f"{title} {cell.detail}" for title, cell in others.items() if cell.detail)
-    return replace(view.cell("f1", part.metrics), notes=notes, hint=hint)
+    others = [f"{title} {with_interval(part.metrics[key])}" for key, title in ALSO_SHOWN.items() if key in part.metrics]
+    examples = map(_example, run.examples.get(label, ()) if view.shows_rows else ())
+    first, *rest = [*_taken_for(run, place), ", ".join(others), *examples]
+    return replace(view.cell("f1", part.metrics), notes=[first], more=rest)
 
 
 def _weakest_first(run: RunResult) -> list[str]:

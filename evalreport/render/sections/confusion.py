@@ -25,7 +25,7 @@ from evalreport.results.report import RunResult
 from evalreport.results.values import Count
 
 MOST_CLASSES = 12  # in a matrix; two such fit side by side
-NARROW_LABEL, ROW_LABEL = 5, 26  # characters that fit above a column, and beside a row
+NARROW_LABEL, ROW_LABEL = 5, 36  # characters that fit above a column, and beside a row
 MOST_MIXUPS = 10
 MARKS = (("TN", "FP"), ("FN", "TP"))
 
