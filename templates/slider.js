@@ -7,10 +7,11 @@
   const [menu, range, status] = ["select", "[type=range]", "[role=status]"].map((selector) => all(selector)[0]);
   const ROUNDING = 1e-9; // of sums of weights
 
-  // With as many decimals as it takes not to fake a 0 or a 1.
-  const decimals = (share, least) => Math.max(least, Math.ceil(-Math.log10(2 * Math.min(share, 1 - share) || 1)));
-  const asShare = (share) => (Number.isNaN(share) ? "–" : share.toFixed(decimals(share, 3)));
-  const asPercent = (share) => `${(100 * share).toFixed(share % 1 ? decimals(share, 3) - 2 : 0)}%`;
+  // As on the rest of the page: two digits near 0, and as many as it takes not to fake a 1.
+  const decimals = (share) =>
+    share > 0 && share < 0.00995 ? 1 - Math.floor(Math.log10(share)) : Math.max(3, Math.ceil(-Math.log10(2 * (1 - share) || 1)));
+  const asShare = (share) => (Number.isNaN(share) ? "–" : share.toFixed(decimals(share)));
+  const asPercent = (share) => `${(100 * share).toFixed(share % 1 ? decimals(share) - 2 : 0)}%`;
   const asCount = (count) => count.toLocaleString("en", count < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
 
   function stopsOf({ thresholds, steps, totals: [positives, negatives] }) {

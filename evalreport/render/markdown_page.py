@@ -9,13 +9,13 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 from evalreport.common.formatting import one_line
-from evalreport.render.blocks import Block, Chart, Charts, Folded, Section, Slider, Tag
-from evalreport.render.sections import scorecard, sections_of
+from evalreport.render.blocks import Block, Chart, Charts, Folded, Section, Slider, Table, Tag
+from evalreport.render.sections import each_test_set, scorecard, sections_of
 from evalreport.render.sections.findings import alerts
 from evalreport.render.sections.first_plots import first_plots
 from evalreport.render.templating import Templates
 from evalreport.render.view import View
-from evalreport.results.report import Results
+from evalreport.results.report import Results, RunResult
 
 COMMENT_LIMIT = 60_000  # GitHub takes 65,536 characters
 COMMENT_RUNS, COMMENT_FINDINGS = 8, 6  # in the open part of a comment, which then fits a screen
@@ -106,6 +106,14 @@ def markdown_preview(results: Results, templates: str | None) -> str:
     return _markdown(Templates("report.md", templates, markdown_text), view, _sections(view, False))
 
 
+def _deciding_table(view: View, runs: Sequence[RunResult]) -> Block:
+    if not view.results.test_sets:
+        return scorecard.brief_table(view, runs)
+    table, tags = each_test_set.section(view).blocks[0], set(map(view.tag, runs))
+    assert isinstance(table, Table)
+    return replace(table, rows=[row for row in table.rows if row.tag in tags])
+
+
 def markdown_comment(results: Results, templates: str | None) -> str:
     """More people read a pull request than may see its data, so this names single rows only under `--show`.
 
@@ -115,7 +123,7 @@ def markdown_comment(results: Results, templates: str | None) -> str:
     pages, sections = Templates("report.md", templates, markdown_text), _sections(view, False)
     runs, found = view.foremost(COMMENT_RUNS), alerts(view)
     brief = {
-        "table": scorecard.brief_table(view, runs),
+        "table": _deciding_table(view, runs),
         "signs": scorecard.key_to_signs(view),
         "more_runs": len(view.runs) - len(runs),
         "alerts": found[:COMMENT_FINDINGS],

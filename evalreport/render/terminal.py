@@ -81,7 +81,7 @@ def summary(results: Results, sliceable: Sequence[str]) -> None:
         paragraphs[-1].insert(0, _text(f"Read as: {results.read_as}"))
     if (notes := _notes(view)).rows:
         paragraphs.append([notes])
-    if sliceable and not results.leader.slices:
+    if sliceable and not results.leader.slices and "--slice" not in results.options:
         flags = [f"--slice {shlex.quote(name)}" for name in sliceable]
         paragraphs.append([_text(f"To see where it fails, try {series(flags, 6, 'or')}.", "dim")])
 

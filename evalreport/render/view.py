@@ -49,6 +49,15 @@ class View:
         chosen = set(list(dict.fromkeys(filter(None, names)))[:most])
         return [run for run in self.runs if run.name in chosen]
 
+    @property
+    def subject(self) -> RunResult:
+        """The run that the first screen is about: where there is a decision the challenger, or else the leader."""
+        results = self.results
+        if results.decision.action == "none":
+            return results.leader
+        challengers = [name for name in results.ranking if name != results.reference]
+        return results.run(results.candidate or next(iter(challengers), results.reference))
+
     def tag(self, run: RunResult) -> Tag:
         return self._tags[run.name]
 
@@ -62,6 +71,8 @@ class View:
         return self._comparisons.get((run.name, key))
 
     def role(self, run: RunResult) -> str:
+        if self.results.history and run.name == self.results.history.runs[-1]:
+            return "newest"
         if not run.comparable:
             return "other rows"
         if run.name == self.results.reference and len(self.runs) > 1:

@@ -9,13 +9,11 @@ from playwright.sync_api import expect
 
 from tests.render.hard_cases import CASES, HOSTILE, made
 
-in_chromium = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 UNFOLD = "document.querySelectorAll('main details').forEach(details => details.open = true)"
 HEAVY = ("12 runs", "50 runs", "77 classes", "1,000 classes", "hostile")
 A4 = 718  # pixels, inside margins of 10 mm
 
 
-@in_chromium
 @pytest.mark.parametrize("case", CASES)
 def test_it_fits_every_width_and_its_weight(visit, case):
     text = made(case)[1]
@@ -36,7 +34,6 @@ def test_no_text_in_a_figure_overlaps_other_text(visit, case):
         return texts.filter(([, box], at) => texts.slice(0, at).some(each => meet(box, each[1]))).map(each => each[0]);
     })"""
     page = visit(made(case)[1])
-    page.add_style_tag(content=".chart text { stroke: none }")  # Firefox counts the halo as part of the text
     page.evaluate(UNFOLD)
     assert page.evaluate(clashes) == []
 
@@ -59,7 +56,6 @@ def test_no_word_breaks_in_its_middle(visit, case):
         assert page.evaluate(broken) == []
 
 
-@in_chromium
 @pytest.mark.parametrize(
     ("case", "scheme"), [("fraud", "light"), ("fraud", "dark"), ("digits", "dark"), ("12 runs", "light")]
 )
@@ -83,7 +79,6 @@ def in_mlflow_s_frame(visit, text):
     return page.frame_locator("iframe")
 
 
-@in_chromium
 @pytest.mark.parametrize("place", ["alone", "MLflow's frame", "notebook"])
 def test_sorting_hiding_reading_sliding_and_links(visit, place):
     report, text = made("fraud")
@@ -110,7 +105,6 @@ def test_sorting_hiding_reading_sliding_and_links(visit, place):
     expect(page.locator("#failures h2")).to_be_in_viewport()
 
 
-@in_chromium
 def test_it_reads_and_prints_with_scripts_off(visit):
     report, text = made("fraud")
     page = visit(text, java_script_enabled=False)
@@ -123,7 +117,6 @@ def test_it_reads_and_prints_with_scripts_off(visit):
     assert folded.evaluate("table => table.checkVisibility()")
 
 
-@in_chromium
 @pytest.mark.parametrize("case", ["fraud", "12 runs", "77 classes", "hostile"])
 def test_paper_loses_no_column(visit, case):
     page = visit(made(case)[1], viewport={"width": A4, "height": 1000})

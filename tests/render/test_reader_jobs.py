@@ -12,8 +12,6 @@ from evalreport.common.formatting import number
 from tests.helpers import binary, write
 from tests.render.hard_cases import made
 
-in_chromium = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
-
 
 def counts_of(matrix):
     return [f"{count:,}" for row in matrix for count in row]
@@ -41,7 +39,6 @@ def test_pick_the_25th_run_of_50(visit):
     expect(page.locator(".slider td b")).to_have_text(counts_of(run.confusion.counts))
 
 
-@in_chromium
 def test_a_legend_hides_a_run_in_its_own_plots_and_only_on_screen(visit):
     page = visit(made("fraud")[1])
     page.locator("#curves").get_by_role("button", name="v3_boosted").click()
@@ -54,15 +51,15 @@ def test_a_legend_hides_a_run_in_its_own_plots_and_only_on_screen(visit):
 
 
 def test_sorting_keeps_a_run_on_other_rows_last_and_the_ranks_with_their_runs(visit):
-    table = visit(made("mixed")[1]).locator("#scorecard table").first
-    ranks = dict(zip(table.locator("tbody .name").all_text_contents(), "123", strict=False))
-    for _ in ("best first", "worst first"):
+    report, text = made("mixed")
+    table = visit(text).locator("#scorecard table").first
+    comparable = [run for run in report.results.runs if run.comparable]
+    rising = [run.name for run in sorted(comparable, key=lambda run: run.metrics["accuracy"].value)]
+    for names in (rising[::-1], rising):
         table.get_by_role("button", name=re.compile("^Accuracy")).click()
-        names = table.locator("tbody .name").all_text_contents()
-        assert names[-1] == "elsewhere"
-        assert all(
-            rank == ranks[name] for name, rank in zip(names, table.locator(".rank").all_text_contents(), strict=False)
-        )
+        expect(table.locator("tbody .name")).to_have_text([*names, "elsewhere"])
+        ranks = [str(report.results.ranking.index(name) + 1) for name in names if name in report.results.ranking]
+        expect(table.locator(".rank")).to_have_text(ranks)
 
 
 def test_headings_stay_while_a_long_table_scrolls(visit):

@@ -13,7 +13,12 @@ from evalreport.results.wording import with_interval
 MOST_CELLS = 3_500  # classes times runs; at about 450 bytes each, the page stays under 2 MB
 SEARCH_FROM = 13  # classes; fewer are seen at a glance
 MOST_DOUBLES, EXAMPLE_LENGTH = 4, 120
-ALSO_SHOWN = {"precision": "precision", "recall": "recall", "roc_auc": "ROC AUC", "average_precision": "average precision"}
+ALSO_SHOWN = {
+    "precision": "precision",
+    "recall": "recall",
+    "roc_auc": "ROC AUC",
+    "average_precision": "average precision",
+}
 
 
 def _example(each: Mistake) -> str:
@@ -36,8 +41,8 @@ def _cell(view: View, run: RunResult, label: str, place: int | None) -> Cell:
         return Cell(ABSENT)
     others = [f"{title} {with_interval(part.metrics[key])}" for key, title in ALSO_SHOWN.items() if key in part.metrics]
     examples = map(_example, run.examples.get(label, ()) if view.shows_rows else ())
-    first, *rest = [*_taken_for(run, place), ", ".join(others), *examples]
-    return replace(view.cell("f1", part.metrics), notes=[first], more=rest)
+    lines = [*_taken_for(run, place), ", ".join(others), *examples]
+    return replace(view.cell("f1", part.metrics), notes=lines[:1], more=lines[1:])
 
 
 def _weakest_first(run: RunResult) -> list[str]:

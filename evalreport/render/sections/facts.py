@@ -30,22 +30,22 @@ def _truth(view: View) -> list[Fact]:
         rarest = percent(min(results.class_shares.values()))
         return [Fact("Classes", count(len(results.class_shares)), f"the rarest has {rarest}")]
     if view.shown("mae"):
-        error = view.cell("mae", results.leader.metrics).text
-        return [Fact("Mean absolute error", error, f"for {view.tag(results.leader).short}")]
+        error = view.cell("mae", view.subject.metrics).text
+        return [Fact("Mean absolute error", error, f"for {view.tag(view.subject).short}")]
     return []
 
 
 def _threshold(view: View) -> list[Fact]:
     """The one that the user set; without one, the one to use."""
-    leader = view.results.leader
-    if "--threshold" in view.results.options and leader.threshold is not None:
-        return [Fact("Threshold in use", str(leader.threshold), _whose(view) + _trade_off(leader.metrics))]
-    point = leader.thresholds.recommended if leader.thresholds else None
+    run = view.subject
+    if "--threshold" in view.results.options and run.threshold is not None:
+        return [Fact("Threshold in use", str(run.threshold), _whose(view) + _trade_off(run.metrics))]
+    point = run.thresholds.recommended if run.thresholds else None
     if not (point and point.tuned and point.cross_fitted):
         return []
     detail = f"{_whose(view)}expect {_trade_off(point.cross_fitted)} on new rows"
-    if leader.threshold not in (None, point.tuned.threshold):
-        detail += f"; scored here at {leader.threshold}"
+    if run.threshold not in (None, point.tuned.threshold):
+        detail += f"; scored here at {run.threshold}"
     return [Fact(f"Threshold for {goal_of(point)}", str(point.tuned.threshold), detail)]
 
 
@@ -55,20 +55,20 @@ def _trade_off(metrics: Metrics) -> str:
 
 
 def findings_fact(view: View) -> Fact:
-    """So that the first screen says whether anything is wrong with the run that leads."""
-    leader = view.results.leader
+    """So that the first screen says whether anything is wrong with the run in question."""
+    run = view.subject
     serious = [each for each in view.results.findings if each.severity != "note"]
     if not serious:
         return Fact("Findings", "No warnings")
     critical, warning = ({each.code for each in serious if each.severity == kind} for kind in ("critical", "warning"))
     counts = [f"{len(critical)} critical"] if critical else []
     counts += [counted(len(warning), "warning")] if warning else []
-    of_leader = dict.fromkeys(each.code for each in serious if each.run in (None, leader.name))
-    if not of_leader:
-        return Fact("Findings", ", ".join(counts), f"none concerns {view.tag(leader).short}")
-    detail = series([code.replace("_", " ") for code in of_leader], 3)
+    of_run = dict.fromkeys(each.code for each in serious if each.run in (None, run.name))
+    if not of_run:
+        return Fact("Findings", ", ".join(counts), f"none concerns {view.tag(run).short}")
+    detail = series([code.replace("_", " ") for code in of_run], 3)
     return Fact("Findings", ", ".join(counts), _whose(view) + detail)
 
 
 def _whose(view: View) -> str:
-    return f"{view.tag(view.results.leader).short}: " if len(view.runs) > 1 else ""
+    return f"{view.tag(view.subject).short}: " if len(view.runs) > 1 else ""

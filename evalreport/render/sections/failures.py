@@ -6,6 +6,8 @@ from dataclasses import replace
 from evalreport.common.formatting import ABSENT, count, number
 from evalreport.render.blocks import Block, Cell, Folded, Heading, Row, Section, Table, Text, words
 from evalreport.render.sections.breakdown import Breakdown
+from evalreport.render.sections.found_slices import found_slices
+from evalreport.render.sections.gaps import gaps_between
 from evalreport.render.view import View
 from evalreport.results.details import Changes, Mistake
 from evalreport.results.report import RunResult
@@ -28,7 +30,7 @@ def _slices(view: View, column: str) -> list[Block]:
         )
         return [Breakdown(view, column, lambda run: run.slices.get(column, {}), ["accuracy"]).overview(), Text(remark)]
     breakdown = Breakdown(view, column, lambda run: run.slices.get(column, {}), view.main)
-    return [breakdown.overview(), *breakdown.details()]
+    return [breakdown.overview(), *breakdown.details(), *gaps_between(view, column)]
 
 
 def _all_slices(view: View) -> list[Block]:
@@ -101,7 +103,7 @@ def _mistakes(view: View, run: RunResult) -> Folded:
 
 
 def section(view: View) -> Section:
-    blocks = [*_all_slices(view), *_changes(view)]
+    blocks = [*found_slices(view), *_all_slices(view), *_changes(view)]
     blocks += [_mistakes(view, run) for run in view.held if run.mistakes and view.shows_rows]
     guide = "A good average can hide a bad corner, so these are the rows to look at before shipping."
     return Section("failures", "Where it fails", guide, blocks and [*blocks, *view.left_out(view.held)])

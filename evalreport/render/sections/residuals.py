@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from evalreport.render.blocks import Axis, Chart, Folded, Guide, Section, Series
+from evalreport.render.sections.bands import by_size
 from evalreport.render.sections.curves import named, share_of_rows
 from evalreport.render.view import View
 from evalreport.results.details import Curve
@@ -72,5 +73,5 @@ def section(view: View) -> Section:
         "errors",
         "Errors",
         guide,
-        [*view.charts([fits], remark), folded, *view.which_seed(), *view.left_out(view.plotted)],
+        [*view.charts([fits], remark), folded, *by_size(view), *view.which_seed(), *view.left_out(view.plotted)],
     )
