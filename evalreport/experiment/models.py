@@ -10,6 +10,7 @@ from evalreport.experiment.parts import RunRows, grouped
 from evalreport.experiment.personal import is_personal
 from evalreport.experiment.reading import Readings
 from evalreport.experiment.side_columns import columns_named
+from evalreport.experiment.slicing import AUTO
 from evalreport.options import Options
 from evalreport.schema.categories import natural_order
 from evalreport.schema.ids import declared_id
@@ -63,7 +64,8 @@ class Assembler:
 
     def _shown(self, entries: Sequence[RunTable]) -> dict[str, Column]:
         """From the first of these that has the column. `--show` also names MLflow parameters, which are no columns."""
-        return {
+        sliced = {name: columns_named(entries, name, "--slice")[0] for name in self.options.slice if name != AUTO}
+        return {name: column for name, column in sliced.items() if not is_personal(column)} | {
             name: columns_named(entries, name, "--show")[0]
             for name in self.options.show
             if any(spelled(entry.table.names, name) for entry in entries)

@@ -22,8 +22,8 @@ ALSO_SHOWN = {
 
 
 def _example(each: Mistake) -> str:
-    texts = [shortened(text, EXAMPLE_LENGTH) for text in each.shown.values()]
-    return f"e.g. {each.row}{': ' if texts else ''}{', '.join(texts)} → {each.predicted}"
+    texts = "".join(f"; {title}: {shortened(text, EXAMPLE_LENGTH)}" for title, text in each.shown.items())
+    return f"e.g. {each.row}{'' if each.predicted is None else f' → {each.predicted}'}{texts}"
 
 
 def _taken_for(run: RunResult, place: int | None) -> list[str]:
