@@ -17,6 +17,7 @@ NAMES = (
     "multiclass",
     "regression",
     "graded",
+    "ranking",
 )
 
 
@@ -44,7 +45,7 @@ def all_layouts() -> list[Layout]:
 
 def task_options() -> frozenset[str]:
     """Those that some task does not take."""
-    return frozenset({"query"}).union(*(task_named(name).own_options for name in NAMES))
+    return frozenset().union(*(task_named(name).own_options for name in NAMES))
 
 
 def read_rows(schema: Schema, table: Table) -> tuple[RunTable, Sample, Prediction]:

@@ -3,6 +3,8 @@
 import json
 
 import numpy as np
+import pytest
+from pytest import approx
 
 from tests.helpers import codes, refusal, results, values, write
 
@@ -69,3 +71,36 @@ def test_an_epoch_without_a_score_leaves_its_question_ungraded():
     log = inspect("a.json", ["CIC", ["C", None, "I"]])
     assert "id 'q1'" in refusal(log)
     assert "ungraded_rows" in codes(log, drop_missing=True)
+
+
+def test_runs_of_mlflow_genai_evaluate(tmp_path, monkeypatch):
+    mlflow = pytest.importorskip("mlflow", minversion="3.4")
+    monkeypatch.setenv("MLFLOW_GENAI_EVAL_MAX_WORKERS", "1")
+    store = f"sqlite:///{tmp_path}/store.db"
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", store)
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_ID", mlflow.create_experiment("prompts", f"{tmp_path}/artifacts"))
+
+    @mlflow.genai.scorer
+    def right(outputs):
+        return {"good": "yes", "bad": "no"}[outputs]
+
+    @mlflow.genai.scorer
+    def latency(outputs):
+        return len(outputs)
+
+    def evaluated(answers, order):
+        data = [{"inputs": {"question": f"Question {place}"}, "outputs": answers[place]} for place in order]
+        return "runs:/" + mlflow.genai.evaluate(data=data, scorers=[right, latency]).run_id
+
+    runs = {
+        "old": evaluated(["good", "bad", "bad", "bad"], range(4)),
+        "new": evaluated(["good", "good", "bad", "garbled"], [3, 2, 1, 0]),
+    }
+    assert "--drop-missing" in refusal(runs, tracking_uri=store)
+    found = results(runs, tracking_uri=store, drop_missing=True, show="response", require="right>=0.6")
+    new = found.run("new")
+    assert (found.primary_metric, found.definitions["latency"].direction) == ("right", "lower")
+    assert new.metrics["right"].value == approx(2 / 3) and not found.passed
+    assert [(each.reference_shown, each.shown) for each in new.grades.rises] == [
+        ({"response": "bad"}, {"response": "good"})
+    ]

@@ -1,0 +1,126 @@
+"""A run's rows and the judgements of relevance, checked and matched by query and document."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalreport.common.arrays import Array
+from evalreport.common.lazy import lazy
+from evalreport.errors import quoted
+from evalreport.schema import ids
+from evalreport.sources.column import Column
+from evalreport.sources.numbers import to_numpy
+from evalreport.tasks.ranking.hits import Hits, Lists, in_order
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Pairs of a query and a document, each with a number: its score, or its relevance."""
+
+    queries: Column
+    documents: Column | None
+    numbers: Array
+
+    def equals(self, other: Self) -> bool:
+        pairs = ((self.queries, other.queries), (self.documents, other.documents))
+        has_same_ids = all(
+            mine and theirs and ids.cells_of(mine).equals(ids.cells_of(theirs)) for mine, theirs in pairs
+        )
+        return has_same_ids and np.array_equal(self.numbers, other.numbers, equal_nan=True)
+
+
+def text_order(column: Column, rows: Array) -> Array:
+    """Each of these rows' place among them, byte by byte: as in trec_eval, 9 comes after 10."""
+    return to_numpy(pc.rank(ids.cells_of(column.take(rows)).cast(pa.large_string()))).astype(np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Matched:
+    """The judgements may come from several tables. If there are no document ids, they are the run's own rows."""
+
+    run: Rows
+    judgements: Sequence[Rows]
+
+    @lazy
+    def _queries(self) -> tuple[Array, Array]:
+        """Of the run's rows, and of all judgements. The judged queries have the first codes, with no gaps."""
+        *judged, listed = ids.joint_codes([*(each.queries for each in self.judgements), self.run.queries])
+        return listed, np.concatenate(judged)
+
+    @property
+    def listed_queries(self) -> Array:
+        return self._queries[0]
+
+    @property
+    def judged_queries(self) -> Array:
+        return self._queries[1]
+
+    @lazy
+    def query_count(self) -> int:
+        return int(self.judged_queries.max()) + 1
+
+    def lists(self) -> Lists:
+        relevance = np.concatenate([each.numbers for each in self.judgements]).clip(0)
+        judged, documents = self.judged_queries, self.run.documents
+        if documents is None:
+            gains = np.nan_to_num(relevance)
+        else:
+            gains, distinct = self._gains(documents, relevance)
+            judged, relevance = judged[distinct], relevance[distinct]
+        is_relevant = relevance > 0
+        judged, relevance = judged[is_relevant], relevance[is_relevant]
+        best_first = in_order(judged, relevance)
+        ideal = Hits.among(judged[best_first], relevance[best_first], self.query_count)
+        rows = np.flatnonzero(self.listed_queries < self.query_count)
+        id_order = None if documents is None else lambda tied: text_order(documents, rows[tied])
+        return Lists(self.listed_queries[rows], self.run.numbers[rows], gains[rows], ideal, id_order)
+
+    def _gains(self, documents: Column, relevance: Array) -> tuple[Array, Array]:
+        """Of the run's rows; and one judgement of each pair. A document that was not judged is not relevant."""
+        judged_documents = [each.documents for each in self.judgements if each.documents]
+        *judged, listed = ids.joint_codes([*judged_documents, documents])
+        size = np.int64(max(int(codes.max()) for codes in (*judged, listed)) + 1)
+        listed_pairs, pairs = self.listed_queries * size + listed, self.judged_queries * size + np.concatenate(judged)
+        _refuse_repeats(documents, listed_pairs)
+
+        known = np.flatnonzero(~np.isnan(relevance))
+        known = known[np.argsort(pairs[known], kind="stable")]
+        is_again = np.diff(pairs[known], prepend=-1) == 0
+        if (differs := is_again & (np.diff(relevance[known], prepend=0) != 0)).any():
+            raise self._two_judgements(known[differs.argmax() - 1], known[differs.argmax()])
+        distinct = known[~is_again]
+        relevant = distinct[relevance[distinct] > 0]
+        gains = np.zeros(len(listed))
+        if len(relevant):
+            found = np.searchsorted(pairs[relevant], listed_pairs).clip(max=len(relevant) - 1)
+            gains = np.where(pairs[relevant][found] == listed_pairs, relevance[relevant][found], 0.0)
+        return gains, distinct
+
+    def _two_judgements(self, first: int, second: int) -> Exception:
+        def located(place: int) -> tuple[Column, int]:
+            for each in self.judgements:
+                if each.documents and place < len(each.numbers):
+                    return each.documents, place
+                place -= len(each.numbers)
+            raise AssertionError(place)
+
+        (earlier, earlier_row), (later, row) = located(first), located(second)
+        return later.refuse(
+            row,
+            f"has another relevance for the same query than in {earlier.place(earlier_row)}. Keep one judgement. If "
+            f"{quoted(later.name)} does not name the documents, name the column that does with --id, or use --id none",
+        )
+
+
+def _refuse_repeats(documents: Column, pairs: Array) -> None:
+    ordered = np.sort(pairs)
+    if len(again := ordered[1:][ordered[1:] == ordered[:-1]]):
+        raise documents.refuse(
+            np.flatnonzero(pairs == again[0])[1],
+            "is listed twice for one query. If the table holds several models or seeds, name their column with "
+            "--run-column or --seed; otherwise keep one of the rows",
+        )

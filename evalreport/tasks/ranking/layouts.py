@@ -1,0 +1,182 @@
+"""Which tables are rankings, and which of their columns hold the query, the document, the score and the relevance."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evalreport.common.arrays import Array
+from evalreport.errors import EvalReportError, NoPredictionsError
+from evalreport.options import Options
+from evalreport.schema import conventions
+from evalreport.schema.conventions import name_key
+from evalreport.schema.evidence import Evidence
+from evalreport.schema.layouts import Layout
+from evalreport.schema.roles import columns_of, require, spelled
+from evalreport.schema.schema import Schema
+from evalreport.schema.values import read_truth
+from evalreport.sources.column import Column
+from evalreport.sources.table import Table
+from evalreport.tasks.ranking.judgements import Matched, Rows
+from evalreport.tasks.ranking.metrics import Measure, measures_for
+from evalreport.tasks.ranking.table import RankedTable, RankingSchema
+
+# Of each role's names, the first that a table has wins.
+_QUERY = ("queryid", "qid", "searchid", "srchid", "query")
+_DOCUMENT = (
+    "docid", "docno", "documentid", "corpusid", "passageid", "pid", "chunkid", "itemid", "productid", "candidateid",
+    "doc", "document", "item",
+)  # fmt: skip
+_RELEVANCE = (*conventions.RELEVANCE, *conventions.TRUTH, *conventions.LOOSE_TRUTH, "grade", "clicked", "click")
+_LOWEST_FIRST = ("rank", "position", "distance")
+_SCORE = (*conventions.SCORE, *conventions.MARGIN, "similarity", *conventions.PREDICTION, *_LOWEST_FIRST)
+_OF_CLASSES = {
+    "positive", "score_of", "threshold", "beta", "cost_fp", "cost_fn", "min_precision", "min_recall", "top",
+    "class_names", "proba", "confidence", "constant", "train", "own_metrics",
+}  # fmt: skip
+
+
+def _first_of(table: Table, keys: Sequence[str]) -> str | None:
+    names = {name_key(name): name for name in reversed(table.names)}
+    return next((names[key] for key in keys if key in names), None)
+
+
+def _column(table: Table, given: str | None, flag: str, usual: Sequence[str]) -> str | None:
+    return require(table, given, flag) if given else _first_of(table, usual)
+
+
+def _options_ask_for_rows(options: Options, query: str) -> bool:
+    """An option or a metric that ranking lacks says that each row is a case of its own."""
+    keys = filter(None, (options.metric, *options.require))
+    is_only_a_group = name_key(query) in {name_key(name) for name in (options.group, options.fold) if name}
+    return bool(is_only_a_group or options.given().keys() & _OF_CLASSES or not all(map(Measure.named_in, keys)))
+
+
+def _looks_like_ranking(seen: Evidence) -> bool:
+    """Queries repeat, and their rows have grades of relevance and scores that can order them."""
+    table, options, judged = seen.table, seen.options, seen.labels or seen.table
+    query = _first_of(table, _QUERY)
+    if not query or _options_ask_for_rows(options, query) or not _first_of(judged, _QUERY):
+        return False
+    named = seen.model.score or seen.model.pred
+    score = spelled(table.names, named) if named else _first_of(table, _SCORE)
+    relevance = spelled(judged.names, options.truth) if options.truth else _first_of(judged, _relevance_names(seen))
+    if not score or not relevance or table[query].cells.is_vector:
+        return False
+    scores, grades = table[score].cells, judged[relevance].cells
+    is_label = name_key(score) in conventions.PREDICTION and not scores.has_fractions
+    is_amount = grades.has_fractions and name_key(relevance) not in conventions.RELEVANCE
+    if (
+        is_label
+        or is_amount
+        or not scores.is_numeric
+        or not (grades.is_numeric or _is_true_or_false(judged[relevance]))
+    ):
+        return False
+    queries = table[query].select(table[query].cells.encoded[0])
+    return 2 * int(np.count_nonzero(np.bincount(queries))) <= len(queries)
+
+
+def _is_true_or_false(column: Column) -> bool:
+    cells = column.cells
+    return not cells.is_vector and {str(cell).lower() for cell in cells.head} <= {"true", "false"}
+
+
+def _relevance_names(seen: Evidence) -> Sequence[str]:
+    """BEIR calls its judgements `score`."""
+    return (*_RELEVANCE, "score") if seen.labels else _RELEVANCE
+
+
+def _propose(seen: Evidence) -> Schema | None:
+    options, is_trec = (
+        seen.options,
+        any(str(each.layout).startswith("trec") for each in (seen.table, seen.labels) if each),
+    )
+    is_ranking = options.task == "ranking" if options.task else options.query or is_trec or _looks_like_ranking(seen)
+    return RankingSchema(None, task="ranking") if is_ranking else None
+
+
+def _needed(table: Table, name: str | None, role: str, remedy: str) -> Column:
+    if name is None:
+        raise NoPredictionsError(
+            f"{table.origin.name}: cannot tell which column holds {role}. {columns_of(table)} {remedy}."
+        )
+    return table[name]
+
+
+def _keys(table: Table, options: Options, is_joined: bool) -> tuple[Column, Column | None]:
+    """The queries and the documents. The judgements may have usual names where the run has those of the options."""
+
+    def found(given: str | None, flag: str, usual: Sequence[str]) -> str | None:
+        own = given and (spelled(table.names, given) or (not is_joined and _first_of(table, usual)))
+        return own or _column(table, given, flag, usual)
+
+    queries = _needed(table, found(options.query, "--query", _QUERY), "the queries", "Name it with --query")
+    document = (
+        None if options.id == "none" else found(options.id, "--id", _DOCUMENT if is_joined else (*_DOCUMENT, "id"))
+    )
+    documents = None if is_joined and not document else _needed(table, document, "the documents", "Name it with --id")
+    for column in filter(None, (queries, documents)):
+        if (gaps := column.gaps()).any():
+            raise column.refuse(gaps.argmax(), "names nothing. Fill it in, or remove the row")
+    return queries, documents
+
+
+def _scores(seen: Evidence) -> tuple[Column, Array, tuple[str, ...]]:
+    table, given = seen.table, seen.model.score or seen.model.pred
+    name = _column(table, given, "--score" if seen.model.score else "--pred", _SCORE)
+    column = _needed(table, name, "the scores", "Name it with --score")
+    scores = column.numbers() * (-1 if name_key(column.name) in _LOWEST_FIRST else 1)
+    if not (missing := np.isnan(scores)).any():
+        return column, scores, ()
+    if not seen.options.drop_missing:
+        problem = (
+            f"is not a usable score ({missing.sum():,} in all). With --drop-missing such documents are ranked last"
+        )
+        raise column.refuse(missing.argmax(), problem)
+    return column, np.where(missing, -np.inf, scores), (f"Ranked last {missing.sum():,} documents without a score.",)
+
+
+def _relevance(seen: Evidence) -> tuple[Column, Array]:
+    judged = seen.labels or seen.table
+    name = _column(judged, seen.options.truth, "--truth", _relevance_names(seen))
+    column = _needed(judged, name, "the relevance", "Name it with --truth, or give the judgements with --labels")
+    relevance = read_truth(column, {}, "regression").numbers
+    if np.isinf(relevance).any() or np.isnan(relevance).all():
+        raise column.refuse(
+            (~np.isfinite(relevance)).argmax(), "is no grade of relevance. Give numbers, with 0 for none"
+        )
+    return column, relevance
+
+
+def _refuse_trec_files_out_of_place(table: Table, labels: Table | None) -> None:
+    if table.layout == "trec_qrels":
+        raise NoPredictionsError(f"{table.origin.name} holds TREC judgements, not a run. Give it with --labels.")
+    if table.layout == "trec_run" and labels is None:
+        raise EvalReportError(f"{table.origin.name} is a TREC run. Give its judgements (qrels) with --labels.")
+    if labels and labels.layout == "trec_run":
+        raise EvalReportError(f"{labels.origin.name} is a TREC run. --labels takes the judgements (qrels).")
+
+
+def _run_table(seen: Evidence, schema: Schema) -> RankedTable:
+    assert isinstance(schema, RankingSchema)
+    table, labels, options = seen.table, seen.labels, seen.options
+    _refuse_trec_files_out_of_place(table, labels)
+    queries, documents = _keys(table, options, is_joined=labels is None)
+    (score_column, scores, notes), (relevance_column, relevance) = _scores(seen), _relevance(seen)
+    judged = Rows(*(_keys(labels, options, is_joined=False) if labels else (queries, documents)), relevance)
+    schema = replace(
+        schema,
+        query=queries.name,
+        document=documents.name if documents else None,
+        score=score_column.name,
+        is_lowest_first=name_key(score_column.name) in _LOWEST_FIRST,
+        relevance=relevance_column.name,
+        is_joined=labels is None,
+        measures=measures_for([options.metric, *options.require]),
+    )
+    run = RankedTable.of(seen, schema, Matched(Rows(queries, documents, scores), [judged]))
+    return replace(run, notes=(*table.notes, *notes))
+
+
+LAYOUT = Layout("a ranking", _propose, _run_table)
