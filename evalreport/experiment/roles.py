@@ -12,6 +12,10 @@ from evalreport.experiment.parts import Part, RunRows
 from evalreport.options import Options
 
 _REGISTERED_MODEL = re.compile(r"models:/(?!m-[0-9a-f]{32})")
+# As in 31-01-2026, 1.2.2026, 12-31 or 31012026. Such dates do not sort by their numbers.
+_DATE_WITHOUT_YEAR_FIRST = re.compile(
+    r"(?<!\d)(?<!\d[-_.])((?<![vV=])\d\d[-_.]\d\d(?!\d)|(\d\d?[-_.]\d\d?[-_.]|\d\d[-_.]|[0-3]\d[0-3]\d)20\d\d(?!\d))"
+)
 
 
 class Roles(NamedTuple):
@@ -27,8 +31,20 @@ def in_order_of_history(parts: Sequence[Part], options: Options) -> list[Part]:
     if any(part.is_from_experiment for part in parts) and all(part.loaded.source.started for part in parts):
         return sorted(parts, key=lambda part: part.loaded.source.started or 0)
     if all(part.is_from_folder for part in parts):
+        _refuse_unordered_names(list(dict.fromkeys(part.loaded.name for part in parts)), options)
         return sorted(parts, key=lambda part: numbers_by_value(part.loaded.name))
     return sorted(parts, key=lambda part: not part.is_reference)
+
+
+def _refuse_unordered_names(names: Sequence[str], options: Options) -> None:
+    """`jan` and `feb` do not say which is the newer. Two roles that the user named do."""
+    starts = {re.split(r"\d", name)[0] for name in names if re.search(r"\d", name)}
+    are_numbered = len(starts) == 1 and not any(map(_DATE_WITHOUT_YEAR_FIRST.search, names))
+    if len(names) > 1 and not are_numbered and not (options.candidate and (options.reference or len(names) == 2)):
+        raise EvalReportError(
+            f"--history needs the runs' order, and these names do not give it: {listing(names)}. Give the files one "
+            "by one, oldest first, or name them like v1 and v2, or like 2026-01-31."
+        )
 
 
 def refuse_skipped_candidate(skipped: Sequence[str], options: Options) -> None:

@@ -69,8 +69,21 @@ def test_a_history_judges_its_newest_run_whatever_its_rows():
     assert all(holds(model, nights[name]) for name, model in models(nights, history=True).items())
 
 
-def test_a_history_of_unnumbered_files_gives_no_roles_to_a_gate():
-    assert "--candidate" in refused(folder("new", "prod"), history=True, **GATE)
+@pytest.mark.parametrize(
+    "names",
+    ["prod new", "jan_26 feb_26", "31-01-2026 01-02-2026", "m_12.2025 m_01.2026", "12-31 01-01", "31012026 01022026"],
+)
+def test_a_history_needs_names_that_give_its_order(names):
+    old, new = names.split()
+    runs = folder(old, new)
+    assert "oldest first" in refused(runs, history=True)
+    assert roles(f"{runs}/{old}.csv", f"{runs}/{new}.csv", history=True, **GATE) == (old, new)
+    assert roles(runs, history=True, candidate=new, **GATE) == (old, new)
+
+
+@pytest.mark.parametrize("names", ["2025-12-31 2026-01-01", "m_20251231 m_20260101", "v1.9 v1.10", "v10.11 v11.10"])
+def test_versions_and_dates_with_the_year_first_give_an_order(names):
+    assert roles(folder(*names.split()), history=True, **GATE) == tuple(names.split())
 
 
 @pytest.mark.parametrize("pattern", ["user{}@example.com", "+44 20 7946 {:04}", "078-05-{:04}"])
