@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from evalreport.common.formatting import counted, series
 from evalreport.experiment.experiment import Experiment, Model
+from evalreport.experiment.reading import ColumnRoles
 from evalreport.experiment.side_columns import unused_columns
 from evalreport.experiment.stacked import names_runs
 from evalreport.options import Options
@@ -17,7 +18,7 @@ _MEANINGFUL = re.compile(
 )
 
 
-def read_as(experiment: Experiment, entry: RunTable, roles: str, options: Options) -> str:
+def read_as(experiment: Experiment, entry: RunTable, roles: ColumnRoles, options: Options) -> str:
     """Of the reference, whose first test set is `entry`."""
     judged = {split.name: model for split in experiment.test_sets if (model := split.model(experiment.reference))}
     clauses = [_rows(judged, options)]
@@ -27,8 +28,9 @@ def read_as(experiment: Experiment, entry: RunTable, roles: str, options: Option
     seeds = sorted({len(model.runs) for model in experiment.test_sets[0].models})
     if seeds[-1] > 1:
         clauses.append(f"{seeds[0]} to {seeds[-1]} seeds" if len(seeds) > 1 else f"{seeds[0]} seeds")
-    clauses.append(roles.rstrip("."))
-    if unused := _meaningful(entry, next(iter(judged.values())).cohort.group_column, options):
+    clauses.append(roles.text.rstrip("."))
+    group = next(iter(judged.values())).cohort.group_column
+    if unused := list(dict.fromkeys([*roles.unused, *_meaningful(entry, group, options)])):
         clauses.append(f"not used: {series([f'`{name}`' for name in unused], 6)}")
     return "; ".join(clauses)
 

@@ -19,9 +19,17 @@ from evalreport.schema.schema import Schema
 from evalreport.sources.table import Loaded, Table
 from evalreport.stats.rows import Prediction, Sample
 from evalreport.tasks import all_layouts, reader_of, task_named, task_options
-from evalreport.tasks.choice import task_of
+from evalreport.tasks.choice import other_reading, task_of
 from evalreport.tasks.reading import Reader, names_of
 from evalreport.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class ColumnRoles:
+    """For the "Read as" line."""
+
+    text: str  # as in "truth `label`, score `p1`, positive class 1"
+    unused: list[str]  # columns that are named like outputs or weights
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,7 @@ class Readings:
     run_notes: list[list[str]]
     notes: list[str]
     training_labels: Sample | None
-    roles: str  # for the "Read as" line, as in "truth `label`, score `p1`, positive class 1"
+    roles: ColumnRoles  # of the leading table
 
 
 def run_tables(loaded: Loaded, labels: Table | None, options: Options) -> list[RunTable]:
@@ -58,15 +66,16 @@ def read_tables(
     runs = [run.read_as(schema) for run, schema in zip(runs, schemas, strict=True)]
     classes = schemas[leading].classes
     notes = [None if options.task else f"The task is {kind.name}.", classes.note if classes else None]
+    roles = [*reader.roles(schemas[leading]), other_reading(kind.name, runs[leading], options)]
     return Readings(
         task=reader.task(schemas[leading], options),
         schemas=schemas,
         truth_of=lambda index: reader.truth(runs[index]),
         predictions=parallel_map(reader.prediction, runs, threads_for(len(runs[0]))),
-        run_notes=[[f"Read as {_roles(reader, run, options)}.", *run.notes, *run.schema.notes] for run in runs],
+        run_notes=[[_reading_note(reader, run, options), *run.notes, *run.schema.notes] for run in runs],
         notes=[note for note in notes if note],
         training_labels=_training_sample(train, reader, schemas[leading], options) if train else None,
-        roles=_roles(reader, runs[leading], options),
+        roles=ColumnRoles(", ".join(filter(None, roles)), _unused(runs[leading], options)),
     )
 
 
@@ -87,11 +96,15 @@ def _training_sample(train: Table, reader: Reader, schema: Schema, options: Opti
     return sample if missing is None else sample.take(np.flatnonzero(~missing))
 
 
-def _roles(reader: Reader, run: RunTable, options: Options) -> str:
+def _reading_note(reader: Reader, run: RunTable, options: Options) -> str:
+    unused = _unused(run, options)
+    return f"Read as {', '.join(reader.roles(run.schema))}" + (f"; not used: {names_of(unused)}." if unused else ".")
+
+
+def _unused(run: RunTable, options: Options) -> list[str]:
     used = set(run.schema.columns)
-    unused = [
+    return [
         name
         for name in Columns.of(run.table, options).free
         if name not in used and (name_key(name) in conventions.WEIGHT or conventions.MEANINGFUL.search(name_key(name)))
     ]
-    return ", ".join(reader.roles(run.schema)) + (f"; not used: {names_of(unused)}" if unused else "")

@@ -210,13 +210,15 @@ def _refuse_other_spelling(predicted: Values, in_truth: set[str]) -> None:
     foreign = sorted(predicted.counts.keys() - in_truth)
     twins = {label: plain[_plainly(label)] for label in foreign if _plainly(label) in plain}
     codings = [{"0", "1"}, {"-1", "1"}]
+    otherwise = "write it otherwise"
     if foreign and in_truth in codings and set(predicted.counts) in codings:
         twins = {foreign[0]: min(in_truth)}
+        otherwise = "as when -1 flags an outlier, write the predictions in the truth's own labels"
     for label, twin in twins.items():
         raise predicted.column.refuse(
             predicted.first_row_of(label),
             f"seems another way to write the true class {quoted(twin)}. If so, add {_merging(twins)}; if not, "
-            "write it otherwise",
+            f"{otherwise}",
         )
 
 
@@ -229,16 +231,21 @@ def _refuse_other_vocabulary(predicted: Values, in_truth: set[str]) -> None:
             f"is not among {true_classes}, nor is any other prediction. Map codes to classes, as in "
             "--class-names 0=healthy,1=cancer, or use --score if this is a score",
         )
-    if len(in_truth) != 2 or not foreign or predicted.words:
+    if not foreign or predicted.words:
         return
     row = predicted.first_row_of(foreign[0])
-    if len(foreign) > 2:
+    if len(in_truth) == 2 and len(foreign) > 2:
         raise predicted.column.refuse(
             row, f"is not among {true_classes}. Use --score if this is a score, or else say what it is with --task"
         )
-    if len(predicted.counts) == 2 and all(map(is_whole, in_truth)):
+    if not all(map(is_whole, (*in_truth, *foreign))):
+        return
+    # XGBoost and PyTorch count from 0, and R from 1.
+    shifted = ({str(int(label) + step) for label in in_truth} for step in (-1, 1))
+    is_shifted = len(in_truth) > 2 and set(predicted.counts) in shifted
+    if is_shifted or len(predicted.counts) == len(in_truth) == 2:
         raise predicted.column.refuse(
             row,
             f"is not among {true_classes}, so the predictions seem to be coded otherwise. Write both alike; if it is "
-            "a third class, add --task multiclass",
+            "one more class, add --task multiclass",
         )

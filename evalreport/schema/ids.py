@@ -19,11 +19,12 @@ from evalreport.sources.table import Table
 _NAMED_LIKE_ID = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid))$|[a-z]I[dD]$")
 _FILE_OR_PERSON = re.compile(
     r"(image|img|audio|video|doc|input)?(file(name|path)?|fname|path|url)|(image|img)(name|id)?|"
-    r"(patient|participant|speaker|customer|user)(id|no|nr|nbr|num|number)?|(subject|group|case)id"
+    r"(patient|participant|speaker|customer|user)(id|no|nr|nbr|num|number)?|(u?subj|subject|group|case)id|mrn"
 )
 # These ids name what made the row, or what it says, and so may differ between runs on one case.
 _OF_NO_CASE = re.compile(
     r"(mlflow)?(run|experiment|model|trial|job|batch|worker|wflow|config|checkpoint|version|fold|split|seed|"
+    r"gpu|process|shard|leaf|"
     r"request|trace|span|response|completion|inference|(pred|true|gold|target).*|.*(class|label|category|type))"
     r"(id|idx|index|key|uuid)"
 )

@@ -78,7 +78,9 @@ def _is_named_like_id(column: Column) -> bool:
 def _is_unique_text(column: Column) -> bool:
     """Such as file names. Numbers under different names may be anything."""
     cells = column.cells
-    return not cells.is_numeric and not cells.is_vector and len(set(cells.head)) == len(cells.head) >= 10
+    if cells.is_numeric or cells.is_vector or len(set(cells.head)) < len(cells.head):  # which spares a pass over all
+        return False
+    return len(cells.encoded[1]) == len(cells.data) >= 10
 
 
 def _are_equal(pair: Pair) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from evalreport.options import Options
 from evalreport.schema import conventions
 from evalreport.schema.roles import Columns, graded_columns, known_names, named_columns, spelled
-from evalreport.sources.delimited import IsKnownName
+from evalreport.sources.dialect import IsKnownName
 from evalreport.sources.table import Table
 
 

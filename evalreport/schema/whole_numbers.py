@@ -14,6 +14,8 @@ _SMOOTH = 0.5
 _NEAR = 0.6
 # Even among classes that are listed by kinship, too many misses land far away to come below this.
 _TIGHT = 0.2
+# By Zipf's law the commonest class has 3 times the rows of the third, and among 20 classes 10 times the median's.
+_STEEP, _LONG = 1.5, 10
 
 
 def look_like_codes(counts: Mapping[str, int]) -> bool:
@@ -35,6 +37,14 @@ def look_like_codes(counts: Mapping[str, int]) -> bool:
     return bool(values[0] >= 0 and steps.min() == 1 and unevenness < 1.63 / np.sqrt(rows.sum()))
 
 
+def have_long_tail(counts: Mapping[str, int]) -> bool:
+    """As classes numbered by their frequency have, and tokens; but so have counts that are mostly 0."""
+    rows = sorted(counts.values(), reverse=True)
+    if len(rows) <= FEW_VALUES or any(label.startswith("-") for label in counts):
+        return False
+    return rows[0] >= _STEEP * rows[2] and rows[0] >= _LONG * rows[len(rows) // 2]
+
+
 def outnumber(predicted: Mapping[str, int], true: Mapping[str, int]) -> bool:
     """Whether most predictions are values that the truth lacks, and too varied to be other names of its classes."""
     known = set(map(float, true))
@@ -50,8 +60,16 @@ def misses_show_order(truth: Array, predicted: Array) -> bool:
 
 
 def miss_like_amounts(truth: Array, predicted: Array) -> bool:
+    """Whether misses land very near; or near, and an exact hit is about as likely as a miss by one on either side."""
     reach, is_beyond_noise = _reach(truth, predicted)
-    return is_beyond_noise and reach < _TIGHT
+    errors = np.abs(truth - predicted)
+    hits_by_luck = np.count_nonzero(errors == 0) < np.count_nonzero(errors == 1)
+    return is_beyond_noise and reach < (_NEAR if hits_by_luck else _TIGHT)
+
+
+def are_blind(truth: Array, predicted: Array) -> bool:
+    """Whether varied predictions miss as a classifier does, with no regard to distance."""
+    return len(np.unique(predicted)) > FEW_VALUES and not _reach(truth, predicted)[1]
 
 
 def hit_like_classes(truth: Array, predicted: Array) -> bool:

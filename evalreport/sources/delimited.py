@@ -15,8 +15,7 @@ from evalreport.common.arrays import Array
 from evalreport.common.formatting import counted
 from evalreport.errors import EvalReportError, empty, quoted
 from evalreport.sources.column import Origin
-from evalreport.sources.dialect import HEAD_LINES, Dialect, without_space_before_quotes
-from evalreport.sources.dialect import IsKnownName as IsKnownName
+from evalreport.sources.dialect import HEAD_LINES, Dialect, IsKnownName, without_space_before_quotes
 from evalreport.sources.numbers import decimal_mark, from_numpy, matches, may_hold, to_numpy
 from evalreport.sources.table import PREVIEW_ROWS, Table
 

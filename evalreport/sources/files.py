@@ -20,9 +20,7 @@ from evalreport.sources.dialect import IsKnownName, sniff
 from evalreport.sources.json_tables import read_json, read_json_lines
 from evalreport.sources.memory import from_arrow
 from evalreport.sources.npy import read_npy
-from evalreport.sources.parquet import is_parquet_part as is_parquet_part
-from evalreport.sources.parquet import open_parts, read_parquet, read_parts
-from evalreport.sources.parquet import parquet_parts as parquet_parts
+from evalreport.sources.parquet import open_parts, parquet_parts, read_parquet, read_parts
 from evalreport.sources.table import Loaded, Table, encodable
 from evalreport.sources.trec import HEAD_BYTES, read_trec, trec_form
 from evalreport.sources.workbook import read_workbook

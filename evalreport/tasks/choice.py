@@ -1,10 +1,11 @@
 """Which task the runs are: by option, by layout, or else by their truth and the form of their predictions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from evalreport.common import limits
 from evalreport.common.arrays import Array
 from evalreport.errors import EvalReportError, quoted
 from evalreport.options import Options
@@ -12,9 +13,13 @@ from evalreport.schema import whole_numbers
 from evalreport.schema.classes import class_labels, usual_pair
 from evalreport.schema.run_table import RunTable
 from evalreport.schema.values import Values
+from evalreport.sources.arrow_types import holds_text
 from evalreport.tasks.classification.reading import scored_labels
 from evalreport.tasks.multiclass.metrics import METRICS as CLASS_METRICS
 from evalreport.tasks.regression.metrics import METRICS as AMOUNT_METRICS
+
+_ENOUGH_FOR_A_HINT = 20_000  # rows; more would only cost time
+_SELDOM = 0.01  # rounded measurements are hit exactly by chance; any classifier is right more often
 
 
 def task_of(runs: Sequence[RunTable], options: Options) -> str:
@@ -54,7 +59,7 @@ def _has_two_classes(labels: set[str], runs: Sequence[RunTable]) -> bool:
 
 
 def _are_amounts(runs: Sequence[RunTable], options: Options) -> bool:
-    """Of a truth of whole numbers. How often a model is right plays no part, except in asking."""
+    """Of a truth of whole numbers. A worse model never gets the other reading, at most a question."""
     truth = runs[0].truth
     predictions = [run.predicted for run in runs if run.predicted]
     has_scores = any(not run.predicted or _has_class_scores(run) for run in runs) or truth.column.cells.is_vector
@@ -67,13 +72,35 @@ def _are_amounts(runs: Sequence[RunTable], options: Options) -> bool:
         return by_option
     counts = ((run.predicted.counts, run.truth.counts) for run in runs if run.predicted)
     is_outnumbered = any(whole_numbers.outnumber(*each) for each in counts)
-    if is_outnumbered or not whole_numbers.look_like_codes(truth.counts):
+    are_codes, has_tail = whole_numbers.look_like_codes(truth.counts), whole_numbers.have_long_tail(truth.counts)
+    are_many = len(truth.counts) > whole_numbers.FEW_VALUES
+    if has_tail and _all(runs, whole_numbers.hit_like_classes):
+        return False
+    if is_outnumbered or not are_codes:
         _refuse_codes_as_amounts(runs)
+        if (has_tail or (are_codes and are_many)) and _all(runs, whole_numbers.are_blind):
+            raise _question(runs[0], "Wrong predictions land anywhere.")
         return True
-    if len(truth.counts) > whole_numbers.FEW_VALUES:
-        _refuse_amounts_as_codes(runs)
+    if are_many and _all(runs, whole_numbers.miss_like_amounts):
+        raise _question(runs[0], "They are many, and wrong predictions land close by.")
     _refuse_two_winners(runs)
     return False
+
+
+def _all(runs: Sequence[RunTable], holds: Callable[[Array, Array], bool]) -> bool:
+    return all(run.predicted and holds(run.truth.numbers, run.predicted.numbers) for run in runs)
+
+
+def other_reading(task: str, run: RunTable, options: Options) -> str | None:
+    """Ratings and small counts are read as classes, which their owner may not expect."""
+    truth, predicted = run.truth, run.predicted
+    is_open = task == "multiclass" and not options.task and _options_ask_for_amounts(options) is None
+    if not is_open or not predicted or run.schema.scores or truth.words or predicted.words or truth.has_fractions:
+        return None
+    rows = np.arange(0, len(run), max(1, len(run) // _ENOUGH_FOR_A_HINT))
+    if not whole_numbers.misses_show_order(truth.take(rows).numbers, predicted.take(rows).numbers):
+        return None
+    return f"as {len(truth.counts):,} classes (`--task regression` reads them as amounts)"
 
 
 def _has_class_scores(run: RunTable) -> bool:
@@ -96,18 +123,13 @@ def _refuse_codes_as_amounts(runs: Sequence[RunTable]) -> None:
         truth, predicted = run.truth.numbers, run.predicted.numbers
         if not run.truth.has_fractions and whole_numbers.hit_like_classes(truth, predicted):
             raise _question(run, "The predictions are often exact, and otherwise anywhere.")
-        if run.truth.has_fractions and (truth == predicted).any() and _spells_a_number_twice(run.truth):
+        if run.truth.has_fractions and (truth == predicted).mean() > _SELDOM and _spells_a_number_twice(run.truth):
             raise _question(run, "Some differ only in their last zeros, like the codes 1.1 and 1.10.")
-
-
-def _refuse_amounts_as_codes(runs: Sequence[RunTable]) -> None:
-    if all(run.predicted and whole_numbers.miss_like_amounts(run.truth.numbers, run.predicted.numbers) for run in runs):
-        raise _question(runs[0], "They are many, and wrong predictions land close by.")
 
 
 def _spells_a_number_twice(truth: Values) -> bool:
     cells = truth.column.cells
-    if len(set(cells.head)) > len(cells.head) / 2 > 50:  # not worth looking through measurements that seldom recur
+    if not holds_text(cells.data.type) or len(cells.encoded[1]) > limits.CLASSES:
         return False
     fractions = [number for number in cells.distinct_numbers().tolist() if number % 1 > 0]
     return len(set(fractions)) < len(fractions)

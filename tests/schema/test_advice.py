@@ -81,6 +81,12 @@ CASES = {
         {"task": "multiclass"},
         ("accuracy", 0.75),
     ),
+    "codes from 0 for codes from 1": (
+        {"y_true": [1, 2, 3, 3], "y_pred": [0, 1, 2, 2]},
+        {},
+        {"task": "multiclass"},
+        ("accuracy", 0),
+    ),
     "shifted codes": ({"y_true": [1, 2, 2, 1], "y_pred": [1, 3, 3, 1]}, {}, {"task": "multiclass"}, ("accuracy", 0.5)),
 }
 
@@ -129,6 +135,37 @@ def test_many_values_that_are_missed_narrowly_are_not_scored_as_classes():
     assert "--task regression" in refusal(near_and_wild(np.arange(3000) % 100)["near"])
 
 
+def test_many_values_that_are_missed_by_several_steps_are_not_scored_as_classes():
+    truth = np.arange(3000) % 101
+    rough = (truth + np.random.default_rng(0).normal(0, 18, 3000)).round().clip(0, 100)
+    assert "--task regression" in refusal({"y_true": truth, "y_pred": rough})
+
+
+def long_tailed(classes, exact):
+    random, shares = np.random.default_rng(0), 1 / np.arange(1, classes + 1)
+    truth, guesses = random.choice(classes, (2, 3000), p=shares / shares.sum())
+    return {"y_true": truth, "y_pred": np.where(random.random(3000) < exact, truth, guesses)}
+
+
+@pytest.mark.parametrize("classes", [50, 1000, 20_000])
+def test_long_tailed_codes_are_classes_and_never_amounts(classes):
+    table = long_tailed(classes, 0.6)
+    assert values(table)["accuracy"] == pytest.approx(metrics.accuracy_score(*table.values()))
+    assert "--task multiclass" in refusal(long_tailed(classes, 0))
+
+
+def test_long_tailed_counts_are_amounts():
+    truth = long_tailed(1000, 0)["y_true"]
+    near = (truth * np.random.default_rng(1).lognormal(0, 0.3, 3000)).round()
+    assert values({"y_true": truth, "y_pred": near})["mae"] == pytest.approx(np.abs(truth - near).mean())
+
+
+def test_ratings_read_as_classes_name_the_other_reading():
+    runs = near_and_wild(np.random.default_rng(0).integers(1, 6, 2000))
+    assert "as 5 classes (`--task regression`" in results(runs["near"]).read_as
+    assert "--task" not in results(runs["wild"]).read_as + results(runs["near"], task="multiclass").read_as
+
+
 def test_more_classes_than_rows_need_no_question():
     assert results(near_and_wild(np.random.default_rng(0).integers(1000, size=300))["wild"]).task == "multiclass"
 
@@ -173,9 +210,9 @@ def test_several_spellings_merge_into_one_class():
 
 
 def test_the_reading_is_said_with_what_it_left_unused():
-    said = results(BASE.assign(confidence_score=SURE, sample_weight=1, age=3)).read_as
+    said = results(BASE.assign(confidence_score=SURE, sample_weight=1, age=3, fold=TRUTH)).read_as
     assert "truth `y_true`, prediction `y_pred`, score `y_score`, positive class 1" in said
-    assert said.count("not used: `confidence_score` and `sample_weight`") == 1
+    assert said.endswith("class 1; not used: `confidence_score`, `sample_weight` and `fold`")
 
 
 def test_scores_without_a_truth_may_be_grades():
