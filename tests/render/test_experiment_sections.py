@@ -7,6 +7,7 @@ import pytest
 import evalreport
 from benchmarks.simulations.experiments import with_parameters
 from evalreport.render.sections import sections_of
+from evalreport.render.sections.first_plots import first_plots
 from evalreport.render.view import View
 from tests.helpers import SAMPLES, binary, from_cells
 
@@ -55,7 +56,14 @@ def money():
     )
 
 
-CASES = {"test-sets": two_countries, "sweep": sweep, "time": history, "splits": churn, "worth": money}
+CASES = {
+    "test-sets": two_countries,
+    "sweep": sweep,
+    "verdict": history,
+    "time": months,
+    "splits": churn,
+    "worth": money,
+}
 
 
 def blocks(report, section):
@@ -70,7 +78,7 @@ def texts(table):
 def test_it_renders_and_renders_again_when_saved(section):
     report = CASES[section]()
     report.save("report.json", "report.md")
-    assert f'<section id="{section}"' in report.to_html()
+    assert f' id="{section}"' in report.to_html()
     assert evalreport.load("report.json").to_html() == report.to_html()
 
 
@@ -109,7 +117,7 @@ def test_a_sweep_plots_every_run_and_lists_the_contenders():
 
 def test_time_runs_from_left_to_right():
     report = history()
-    (chart,) = blocks(report, "time")[0].charts
+    (chart,) = first_plots(View(report.results))
     assert chart.series[0].y == [run.metrics["average_precision"].value for run in report.results.runs]
     primary, fallen = blocks(months(), "time")[0].charts
     assert (primary.x.categories[0], primary.x.categories[-1], fallen.title) == ("2026-01", "2026-12", "Recall by day")

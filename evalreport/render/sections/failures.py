@@ -1,6 +1,6 @@
 """Where it fails: slices, the worst errors, and the rows that each run mends and breaks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from evalreport.common.formatting import ABSENT, count, number
@@ -9,7 +9,7 @@ from evalreport.render.sections.breakdown import Breakdown
 from evalreport.render.sections.found_slices import found_slices
 from evalreport.render.sections.gaps import gaps_between
 from evalreport.render.view import View
-from evalreport.results.details import Changes, Mistake
+from evalreport.results.details import Changes
 from evalreport.results.report import RunResult
 from evalreport.results.values import Part
 
@@ -60,7 +60,7 @@ def _counts(each: Changes) -> dict[str, int]:
 
 
 def _changes(view: View) -> list[Block]:
-    counted = [(run, _counts(run.changes)) for run in view.held if run.changes]
+    counted = [(run, _counts(run.changes)) for run in view.held if run.changes and not run.grades]
     if not counted:
         return []
     rows = [view.row(run, *(Cell(count(rows)) for rows in counts.values())) for run, counts in counted]
@@ -70,8 +70,12 @@ def _changes(view: View) -> list[Block]:
     ]
 
 
-def _outcome_columns(view: View, mistakes: Sequence[Mistake]) -> dict[Heading, list[Cell]]:
+def _outcome_columns(view: View, run: RunResult) -> dict[Heading, list[Cell]]:
     """The truth, the prediction and the score, each if some row has it."""
+    mistakes = run.mistakes
+    if run.grades:
+        scores = [Cell(view.number(view.primary, each.score)) for each in mistakes]
+        return {Heading(view.definitions[view.primary].title): scores}
     is_amount = isinstance(mistakes[0].truth, float) and isinstance(mistakes[0].predicted, float)
     is_of_any_class = bool(view.results.class_rows) and view.results.positive_label is None
     score_title = "Error" if is_amount else "Confidence" if is_of_any_class else "Score"
@@ -90,15 +94,16 @@ def _outcome_columns(view: View, mistakes: Sequence[Mistake]) -> dict[Heading, l
 
 
 def _mistakes(view: View, run: RunResult) -> Folded:
-    mistakes, outcomes = run.mistakes, _outcome_columns(view, run.mistakes)
+    mistakes, outcomes = run.mistakes, _outcome_columns(view, run)
     long = [name for name in mistakes[0].shown if any(len(each.shown[name]) > LONG_TEXT for each in mistakes)]
     short = [name for name in mistakes[0].shown if name not in long]
     rows = []
     for each, *cells in zip(mistakes, *outcomes.values(), strict=True):
         row = Row([Cell(each.row), *cells, *(Cell(each.shown[name]) for name in short)])
         rows.append(replace(row, beneath=[(name, each.shown[name]) for name in long]))
-    caption = f"{'First' if mistakes[0].score is None else 'Worst'} errors of {view.tag(run).short}"
-    table = Table(caption, [*words("Row"), *outcomes, *words(*short)], rows, shows_caption=False)
+    unit, kind = (run.grades.unit, run.grades.units) if run.grades else ("row", "errors")
+    caption = f"{'First' if mistakes[0].score is None else 'Worst'} {kind} of {view.tag(run).short}"
+    table = Table(caption, [*words(unit.capitalize()), *outcomes, *words(*short)], rows, shows_caption=False)
     return Folded(caption, [table], view.tag(run))
 
 

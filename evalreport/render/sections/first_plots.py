@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from evalreport.common.formatting import short_names, span
 from evalreport.render.blocks import Axis, Chart, Label, Series, Span
+from evalreport.render.sections.over_time import history_chart
 from evalreport.render.view import DIRECTIONS, SIGNS, View
 from evalreport.results.report import RunResult
 from evalreport.results.wording import in_sentence
 
 WIDTH, ROW_HEIGHT, FRAME_HEIGHT = 460, 40, 70
+HISTORY_SIZE = (WIDTH, 240)
 ROW_LENGTH = 58  # characters of a name and its figures that fit across, in a wide font
 
 
@@ -96,4 +98,8 @@ def _differences(view: View, runs: Sequence[RunResult]) -> list[Chart]:
 
 def first_plots(view: View) -> list[Chart]:
     runs = [run for run in view.featured if run.comparable and run.metrics[view.primary].value is not None]
-    return [_scores(view, runs), *_differences(view, runs)] if runs else []
+    if not runs:
+        return []
+    if view.results.history:  # its runs may each be on their own rows, which would leave one dot
+        return [history_chart(view, view.results.history, HISTORY_SIZE), *_differences(view, runs)]
+    return [_scores(view, runs), *_differences(view, runs)]

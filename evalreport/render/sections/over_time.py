@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalreport.render.blocks import Axis, Block, Chart, Charts, Guide, Section, Series, Tag
+from evalreport.render.blocks import Axis, Block, Chart, Guide, Section, Series, Tag
 from evalreport.render.view import View
 from evalreport.results.experiments import History
 from evalreport.results.values import Value
@@ -17,16 +17,15 @@ def _line(values: Sequence[Value | None], tag: Tag | None, shift: float = 0.0) -
     return [Series(x, y, tag), Series(x, y, tag, "points", y_spans=[(each.low, each.high) for _, each in known])]
 
 
-def _history(view: View, history: History) -> Block:
+def history_chart(view: View, history: History, size: tuple[int, int]) -> Chart:
+    """It stands on the first screen."""
     runs, title = list(map(view.results.run, history.runs)), view.definitions[view.primary].title
     axis = Axis("Run, oldest first", categories=[view.tag(run).short for run in runs])
     guides = [Guide(y=history.fall.before, text="mean of the earlier runs")] if history.fall else []
     line = _line([run.metrics[view.primary] for run in runs], None)
     alt = f"{title}: " + ", ".join(f"{run.name} {view.cell(view.primary, run.metrics).text}" for run in runs)
-    remark = (
-        "" if all(run.comparable for run in runs) else "Each run is on its own rows, so the data may have changed too."
-    )
-    return Charts([Chart("history", f"{title} by run", alt, axis, Axis(title), line, guides, size=SIZE)], remark=remark)
+    own_rows = "" if all(run.comparable for run in runs) else ", each on its own rows"
+    return Chart("history", f"{title} by run{own_rows}", alt, axis, Axis(title), line, guides, size=size)
 
 
 def _periods(view: View, column: str, place: int) -> list[Block]:
@@ -47,7 +46,5 @@ def _periods(view: View, column: str, place: int) -> list[Block]:
 
 
 def section(view: View) -> Section:
-    results = view.results
-    blocks = [_history(view, results.history)] if results.history else []
-    blocks += [block for place, column in enumerate(results.dated, 1) for block in _periods(view, column, place)]
+    blocks = [block for place, column in enumerate(view.results.dated, 1) for block in _periods(view, column, place)]
     return Section("time", "Over time", f"Each point has its {view.level} interval; a steady fall is drift.", blocks)
