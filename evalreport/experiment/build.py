@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from evalreport.experiment.experiment import Experiment
+from evalreport.experiment.gaps import without_unlabelled_tests
 from evalreport.experiment.models import Assembler
 from evalreport.experiment.names import Lineup
 from evalreport.experiment.parts import TRAIN, VALIDATION, Part, RunRows, refuse_shared_column
@@ -44,6 +45,7 @@ def assemble(
     parts = with_splits(parts, labels, column, options)
     options = replace(options, split=column)
 
+    parts, withheld = without_unlabelled_tests(parts, options)
     found, skipped = runs_of(parts, options)
     lineup = Lineup(found, options.name)
     aligned = aligned_splits(found, lineup.names, options)
@@ -64,7 +66,7 @@ def assemble(
         test_sets=[splits[name] for name in aligned.judged],
         reference=reference,
         candidate=None if roles.candidate is None else lineup.names[roles.candidate],
-        notes=[*readings.notes, *aligned.notes],
+        notes=[*readings.notes, *withheld, *aligned.notes],
         skipped=skipped,
         sliceable=sliceable(runs[leading].entry, options),
         has_incumbent=roles.has_incumbent,

@@ -7,10 +7,49 @@ from functools import reduce
 import numpy as np
 
 from evalreport.common.parallel import parallel_map, threads_for
-from evalreport.errors import EvalReportError
+from evalreport.errors import EvalReportError, NoPredictionsError, quoted
 from evalreport.experiment.cohorts import weights_of
-from evalreport.experiment.parts import RunRows, grouped
+from evalreport.experiment.parts import VALIDATION, Part, RunRows, grouped, is_judged
+from evalreport.experiment.reading import run_tables
+from evalreport.options import Options
+from evalreport.schema.roles import spelled
 from evalreport.schema.run_table import RunTable
+from evalreport.schema.values import normalise
+from evalreport.sources.numbers import is_missing
+from evalreport.sources.table import Table
+
+
+def without_unlabelled_tests(parts: Sequence[Part], options: Options) -> tuple[list[Part], list[str]]:
+    """Competitions withhold the test rows' truth, or write -1 for it. The validation rows are then judged."""
+    tests = [part for part in parts if is_judged(part.split)]
+    validation = next((part for part in parts if part.split == VALIDATION), None)
+    if not tests or not validation or not (truth := _truth_column(validation, options)):
+        return list(parts), []
+    if not all(_is_withheld(part.labels or part.table, truth) for part in tests):
+        return list(parts), []
+    if options.require and not options.drop_missing:
+        raise EvalReportError(
+            f"{tests[0].table.origin.name}: {quoted(truth)} holds no truth. Give it with --labels, or let the gate "
+            "judge the validation rows with --drop-missing."
+        )
+    note = "The test rows have no truth, so the validation rows are judged."
+    return [part for part in parts if part not in tests], [note]
+
+
+def _truth_column(part: Part, options: Options) -> str | None:
+    try:
+        return run_tables(part.loaded, part.labels, options)[0].schema.truth
+    except NoPredictionsError:  # it is skipped or refused when all are read
+        return None
+
+
+def _is_withheld(table: Table, truth: str) -> bool:
+    if (name := spelled(table.names, truth)) is None or table[name].cells.is_vector:
+        return False
+    column = table[name]
+    if normalise(column.text(0)) == "-1":
+        return not np.ptp(column.select(column.cells.encoded[0]))
+    return bool(is_missing(column.text(0)) and column.gaps().all())
 
 
 def without_weightless(runs: Sequence[RunRows], weight: str | None) -> list[RunRows]:

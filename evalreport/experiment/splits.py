@@ -23,11 +23,12 @@ TEST = "test"
 _WORDS = {
     **dict.fromkeys(("train", "training", "trn"), TRAIN),
     **dict.fromkeys(("val", "valid", "validation", "validate", "dev", "eval"), VALIDATION),
-    **dict.fromkeys(("test", "testing", "holdout"), TEST),
+    **dict.fromkeys(("test", "testing", "holdout", "heldout", "oot"), TEST),
 }
 _WORD_IN_NAME = re.compile(rf"(?<![^\W_])({'|'.join(_WORDS)})(?![^\W_])", re.IGNORECASE)
 _COLUMN = re.compile(r"(data|dataset|ml)?(split|set|subset|partition|phase)(name|type)?|dataset")
-_FLAG = re.compile(r"i[sn](?P<word>train|training|val|validation|test)(set)?")
+_FLAG = re.compile(r"i[sn](?P<word>train|training|val|validation|test|holdout)(set)?")
+_MOST_UNASKED = 8  # values of a column that is a split by its words alone; among more, these are just words
 _YES, _NO = {"1", "true", "yes", "t", "y"}, {"0", "false", "no", "f", "n"}
 
 
@@ -97,11 +98,21 @@ def split_column(tables: Sequence[Table], options: Options) -> str | None:
             if _COLUMN.fullmatch(name_key(name)) and _speaks_of_splits(_values(table[name])):
                 return name
         for name, cells in table.preview().items():
-            if name in free and all(isinstance(cell, str) and _meaning(cell) for cell in cells[:20]):
-                meanings = set(map(_meaning, _values(table[name])))
-                if TRAIN in meanings and len(meanings) > 1 and None not in meanings:
-                    return name
+            if name in free and _may_name_splits(cells) and _are_splits(_values(table[name])):
+                return name
     return None
+
+
+def _may_name_splits(first_cells: Sequence[object]) -> bool:
+    """Spares reading the whole of every column of text."""
+    distinct = {cell for cell in first_cells if isinstance(cell, str)}
+    return len(distinct) <= _MOST_UNASKED and any(len(cell) < 40 and _meaning(cell) for cell in distinct)
+
+
+def _are_splits(values: list[str]) -> bool:
+    """`train`, `test` and `abroad` are; `train`, `bus` and `car` are not."""
+    meanings = set(map(_meaning, values))
+    return len(values) <= _MOST_UNASKED and TRAIN in meanings and bool(meanings & {VALIDATION, TEST})
 
 
 def _speaks_of_splits(values: list[str]) -> bool:

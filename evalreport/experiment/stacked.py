@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import reduce
 
 import numpy as np
 
@@ -21,9 +22,11 @@ _SEED = re.compile(r"(random|rng|model|train|training|init)?seed|randomstate")
 _QUANTILE = re.compile(r"(quantile|percentile)(level)?|outputtypeid|tau")
 _MODEL = re.compile(
     r"(model|run|algorithm|algo|estimator|classifier|regressor|learner|method|system|config|wflow|trial|experiment|"
-    r"variant|checkpoint|ckpt|epoch|step)(name|id|type|version)?|version|alpha|lambda|cp|mtry|maxdepth|nestimators|"
-    r"learningrate|lr|penalty|param.+"
+    r"clf|approach|arch|architecture|backbone|pipeline|variant|checkpoint|ckpt|epoch|step)(name|id|type|version)?|version|"
+    r"alpha|lambda|cp|mtry|maxdepth|nestimators|learningrate|lr|penalty|param.+"
 )
+# No car or phone is called so. These values are models even where each has its own rows.
+_LEARNER = re.compile(r"xgb|lgbm|lightgbm|catboost|boosting|randomforest|logistic|logreg|resnet|^(rf|sv[mc])$")
 # Repeated cross-validation holds each case several times, and is one model all the same.
 _REPETITION = re.compile(r"(cv)?(rep|repeat|repetition|iter|iteration|resample|fold)(id|no)?|id2?")
 # A shared start of this many truths is no chance, even with two classes.
@@ -39,18 +42,20 @@ def names_runs(name: str) -> bool:
 def refuse_stacked(entry: RunTable, id_codes: Array | None, options: Options) -> None:
     """A column that an option names means what the option says, and is left alone."""
     unused = unused_columns(entry, options)
-    for name in filter(names_runs, unused):
-        if _repeats_cases(entry, entry.table[name], options):
-            raise stacked_error(entry, [name])
+    if stacking := [name for name in filter(names_runs, unused) if _divides_runs(entry, entry.table[name], options)]:
+        raise stacked_error(entry, _needed(entry, stacking, options))
     id_column = ids.declared_id(entry.table, options)
     if id_column is None or id_codes is None or (row := ids.repeated(id_codes)) is None:
+        is_grouped = options.group or options.fold or any(map(ids.names_entities, unused))
+        if not (id_column or is_grouped) and (settings := _between_copies(entry, unused)):
+            raise stacked_error(entry, _needed(entry, settings, options))
         return
     codes = dense_codes(id_codes)
     if duplicate_rows(entry, codes) == len(codes) - codes.max() - 1:
         return
     other_truth = entry.truth.disagreement(entry.truth.take(ids.positions(codes, codes)))
     if other_truth is None and not options.group and (settings := _settings(entry, codes, unused)):
-        raise stacked_error(entry, settings)
+        raise stacked_error(entry, _needed(entry, settings, options))
     if not (options.group or options.fold or options.run_column):
         raise id_column.refuse(
             row,
@@ -73,23 +78,63 @@ def _blocks(column: Column) -> list[Array]:
     return blocks if len(blocks) > 1 and min(map(len, blocks)) >= FEWEST_ROWS else []
 
 
-def _repeats_cases(entry: RunTable, column: Column, options: Options) -> bool:
+def _divides_runs(entry: RunTable, column: Column, options: Options) -> bool:
     """A car's `model` is a feature: its values are on different cases."""
     blocks = _blocks(column)
-    if not blocks or _SEED.fullmatch(name_key(column.name)) or column.name in entry.table.partition_keys:
+    if not blocks or column.name in entry.table.partition_keys:
         return bool(blocks)
+    values = [name_key(column.text(rows[0])) for rows in blocks]
+    are_seeds = _SEED.fullmatch(name_key(column.name)) and all(re.search(r"\d", value) for value in values)
+    if are_seeds or any(map(_LEARNER.search, values)):
+        return True
     first, second, *others = blocks
     named = [entry.table[name] for name in entry.table.names if ids.names_cases(name)]
     for id_column in filter(None, [ids.declared_id(entry.table, options), *named]):
         mine, theirs = ids.joint_codes([id_column.take(first), id_column.take(second)])
         if ids.repeated(mine) is None and ids.repeated(theirs) is None:
             return bool(np.isin(mine, theirs).mean() > 0.5)
-    mine, theirs = ids.joint_codes([entry.truth.column.take(first), entry.truth.column.take(second)])
-    start = mine[:_SAME_START]
-    is_mixed = np.count_nonzero(np.diff(start)) >= FEWEST_ROWS  # unlike truths that are sorted, or nearly all alike
-    if is_mixed and np.array_equal(start, theirs[:_SAME_START]):
+    mine, theirs = np.split(_truths(entry, np.concatenate([first, second])), [len(first)])
+    if _is_irregular(mine[:_SAME_START]) and np.array_equal(mine[:_SAME_START], theirs[:_SAME_START]):
         return True
     return all(len(rows) == len(first) for rows in others) and np.array_equal(np.sort(mine), np.sort(theirs))
+
+
+def _truths(entry: RunTable, rows: Array) -> Array:
+    truth = entry.truth
+    return truth.numbers[rows] if truth.cell_keys is None else truth.column.take(rows).select(truth.cell_keys)
+
+
+def _is_irregular(truths: Array) -> bool:
+    """Unlike truths that are sorted, nearly all alike or in a cycle, which different cases share by design."""
+    is_cycle = any(np.array_equal(truths[step:], truths[:-step]) for step in range(1, _SAME_START // 2))
+    return bool(np.count_nonzero(np.diff(truths)) >= FEWEST_ROWS) and not is_cycle
+
+
+def _between_copies(entry: RunTable, unused: Collection[str]) -> list[str]:
+    """If the truth is one list several times over, the columns of any name that change only between its copies."""
+    rows = len(entry)
+    for copies in range(min(limits.RUNS, rows // _SAME_START), 1, -1):
+        if rows % copies or not _are_alike(_truths(entry, _starts(rows, copies)).reshape(copies, -1)):
+            continue
+        truths = _truths(entry, np.arange(rows)).reshape(copies, -1)
+        if _are_alike(truths) and _is_irregular(truths[0]):
+            names = (name for name in unused if not _REPETITION.fullmatch(name_key(name)))
+            blocks = {name: _blocks(entry.table[name]) for name in names}
+            return [name for name, each in blocks.items() if each and all(_fills(b, rows // copies) for b in each)]
+    return []
+
+
+def _starts(rows: int, copies: int) -> Array:
+    return np.add.outer(np.arange(0, rows, rows // copies), np.arange(_SAME_START)).ravel()
+
+
+def _are_alike(copies: Array) -> bool:
+    return bool((copies == copies[0]).all())
+
+
+def _fills(block: Array, length: int) -> bool:
+    """Whether these rows are whole copies of that length."""
+    return len(block) == length * len(np.unique(block // length))
 
 
 def _settings(entry: RunTable, cases: Array, unused: Collection[str]) -> list[str]:
@@ -102,9 +147,19 @@ def _settings(entry: RunTable, cases: Array, unused: Collection[str]) -> list[st
     return found
 
 
+def _needed(entry: RunTable, names: list[str], options: Options) -> list[str]:
+    """The columns that tell the runs apart: one, if the others follow from it, as a model's parameters do."""
+    codes = {name: dense_codes(ids.joint_codes([entry.table[name]])[0]) for name in names}
+    runs = reduce(ids.pair_codes, codes.values()).max()
+    enough = [name for name in names if codes[name].max() == runs][:1]
+    return [*filter(None, [options.run_column]), *(enough or names)]
+
+
 def stacked_error(entry: RunTable, names: list[str]) -> EvalReportError:
-    name, source = names[0], entry.table.origin.name
-    start = f"{source} holds its cases once for each value of {quoted(name)}, and they cannot be pooled."
+    """A seed or a quantile comes first, since it has a remedy of its own."""
+    special = (name for name in names if _SEED.fullmatch(name_key(name)) or _QUANTILE.fullmatch(name_key(name)))
+    name, source = next(special, names[0]), entry.table.origin.name
+    start = f"{source} holds predictions for each value of {quoted(name)}, and they cannot be pooled."
     if _SEED.fullmatch(name_key(name)):
         return EvalReportError(
             f"{source} holds several values of {quoted(name)}, and they cannot be pooled. If they are repeats on the "

@@ -13,7 +13,9 @@ import numpy as np
 from evalreport.common import limits
 from evalreport.common.arrays import Array, code_type
 from evalreport.common.formatting import numbers_by_value
+from evalreport.sources.arrow_types import holds_text
 from evalreport.sources.column import Column
+from evalreport.sources.numbers import matches
 
 MISSING = "(missing)"
 SHOWN_SLICES = 100
@@ -144,7 +146,9 @@ def _distinct_days(days: Array) -> tuple[list[date], Array]:
 
 def _is_measurement(column: Column, distinct: int, few_whole: int) -> bool:
     cells = column.cells
-    if distinct <= _FEW_FRACTIONS or not cells.is_numeric or any(re.match(r"0\d", str(cell)) for cell in cells.head):
+    if distinct <= _FEW_FRACTIONS or not cells.is_numeric:
+        return False
+    if holds_text(cells.data.type) and matches(cells.encoded[1], r"0\d.*").any():  # codes, such as 01234
         return False
     return distinct > few_whole or bool((np.mod(cells.distinct_numbers(), 1) > 0).any())
 

@@ -13,7 +13,7 @@ from evalreport.schema import conventions
 from evalreport.schema.conventions import name_key
 from evalreport.schema.roles import require, spelled
 from evalreport.sources.column import Column
-from evalreport.sources.numbers import to_numpy
+from evalreport.sources.numbers import from_numpy, to_numpy
 from evalreport.sources.table import Table
 
 _NAMED_LIKE_ID = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid))$|[a-z]I[dD]$")
@@ -90,7 +90,7 @@ def cells_of(column: Column) -> pa.ChunkedArray:
     """Of its own rows only."""
     if column.cells.is_vector:
         raise column.refuse(0, "is a list, where one value per row is needed")
-    return column.cells.data if column.rows is None else column.cells.data.take(column.rows)
+    return column.cells.data if column.rows is None else column.cells.data.take(from_numpy(column.rows))
 
 
 def joint_codes(columns: Sequence[Column]) -> list[Array]:

@@ -72,6 +72,56 @@ def test_stacked_models_are_not_pooled(table):
     assert all(len(found[name].cohort.sample) == len(rows) for name, rows in table.groupby("model"))
 
 
+@pytest.mark.parametrize("name", ["variable", "q", "which one"])
+@pytest.mark.parametrize("make", [binary, regression])
+def test_a_truth_that_comes_again_shows_a_stack_of_any_name(name, make):
+    table = pd.concat(make(model=at).assign(age=lambda rows: rows.index % 3, **{name: f"m{at}"}) for at in range(3))
+    assert f"--run-column {name}" in refused(table)
+    assert results(table, run_column=name).run("m1").metrics == results(make(model=1)).runs[0].metrics
+
+
+@pytest.mark.parametrize("truth", [ROWS % 2, ROWS // 100 % 2], ids=["in turn", "sorted"])
+def test_a_balanced_design_is_no_stack(truth):
+    assert units(binary().assign(y_true=truth, site=ROWS // 200)) == 600
+
+
+def test_learners_on_different_rows_are_not_pooled():
+    table = binary().assign(model=np.where(ROWS % 3, "XGBoost", "Random forest"))
+    assert "--run-column model" in refused(table)
+    assert holds(models(table, run_column="model")["XGBoost"], table[table.model == "XGBoost"])
+
+
+def test_a_kind_of_seed_is_a_feature():
+    assert units(binary().assign(seed=np.where(ROWS % 3, "Kama", "Rosa"))) == 600
+
+
+def test_a_one_hot_truth_may_stand_beside_a_feature_called_model():
+    table = binary().assign(model=np.where(ROWS % 3, "Golf", "Polo"))
+    assert units(table.assign(y_true=np.eye(2)[table.y_true].tolist())) == 600
+
+
+def test_columns_that_follow_from_the_model_need_no_joining():
+    table = stacked("model")
+    assert "--run-column model" in refused(table.assign(max_depth=np.where(table.model == "a", 3, 6)))
+
+
+def test_advice_on_a_grid_does_not_go_in_circles():
+    grid = pd.concat(stacked("mtry", (2, 4), rowIndex=ROWS, rule=rule) for rule in ("gini", "extra"))
+    assert "each setting of 'mtry', 'rule'" in refused(grid, run_column="mtry")
+
+
+def test_models_with_seeds_need_both_options():
+    table = pd.concat(stacked("model", seed=seed) for seed in (1, 2))
+    assert "--seed seed" in refused(table) and "--seed seed" in refused(table, run_column="model")
+    assert "--run-column model" in refused(table, seed="seed")
+    assert holds(models(table, run_column="model", seed="seed")["b"], binary(model=1), "2")
+
+
+def test_codes_with_a_leading_zero_are_not_cut_into_quantiles_wherever_they_stand():
+    table = binary(rows=6000).assign(zip=[f"{9999 if row > 5900 else 10000 + row % 60:05}" for row in range(6000)])
+    assert "09999" in read(table, slice="zip").test_sets[0].models[0].cohort.slices["zip"].names
+
+
 def test_partitions_by_model_are_not_pooled():
     stacked("model").to_parquet("parts", partition_cols=["model"])
     assert "--run-column model" in refused("parts")

@@ -194,3 +194,24 @@ def test_the_order_of_rows_changes_no_reading(seed):
         return sorted(zip(first["0"].sample.truth, first["0"].scores, second["1"].scores, strict=True))
 
     assert pairs(shuffled) == pairs(in_order)
+
+
+@pytest.mark.parametrize("words", [("TRAIN", "OOT"), ("train", "test", "abroad"), ("abroad", "train", "test")])
+def test_a_column_of_any_name_is_the_split_if_it_names_training_and_other_rows(words):
+    table = binary().assign(kind=np.repeat(words, 600 // len(words)))
+    assert holds(models({"a": table})["a"], table[table.kind.isin(["test", "OOT"])])
+
+
+def test_a_train_among_vehicles_is_no_split():
+    assert holds(models({"a": binary().assign(kind=np.repeat(["train", "bus", "car"], 200))})["a"], binary())
+
+
+@pytest.mark.parametrize("withheld", [np.nan, -1])
+def test_without_a_truth_for_the_test_rows_the_validation_rows_are_judged(withheld):
+    table = binary().assign(split=np.repeat(["train", "val", "test"], 200))
+    table = table.assign(y_true=table.y_true.mask(table.split == "test", withheld))
+    gate = {"require": "recall>0.1"}
+    assert holds(models({"a": table})["a"], table[200:400])
+    assert read(table).read_as.startswith("200 validation rows")
+    assert "--drop-missing" in refused(table, **gate)
+    assert holds(models({"a": table}, drop_missing=True, **gate)["a"], table[200:400])
