@@ -62,6 +62,7 @@ class RunResult(Record, frozen=True):
     grades: Grades | None = None
     ungraded: Ungraded | None = None
     retrieval: Retrieval | None = None
+    class_thresholds: dict[str, Thresholds] = {}
 
 
 class Baseline(Record, frozen=True):

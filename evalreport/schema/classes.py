@@ -98,12 +98,14 @@ def find_classes(
     truths: Sequence[Values], predictions: Sequence[Values], scored: Collection[str], options: Options
 ) -> Classes:
     """The first truth decides which class is rare."""
+    is_told_many = options.task == "multiclass"
     for values in (*truths, *predictions):
         _refuse_other_than_classes(values)
+        if not is_told_many:
+            _refuse_sets(values)
     in_truth = {label for truth in truths for label in truth.counts}
     every_label = in_truth.union(scored, *(values.counts for values in predictions))
     _refuse_clashes([*truths, *predictions], every_label)
-    is_told_many = options.task == "multiclass"
     for values in predictions:
         _refuse_other_spelling(values, in_truth)
         if not is_told_many or not values.counts.keys() & in_truth:
@@ -162,6 +164,9 @@ def _refuse_other_than_classes(values: Values) -> None:
         raise values.column.refuse(
             0, "is one of a kind, like every value there. If this is an id, use --truth or --pred"
         )
+
+
+def _refuse_sets(values: Values) -> None:
     pieces = Counter(piece.strip() for label in values.counts for piece in set(label.split("|")))
     for label in values.counts:
         listed = [piece.strip() for piece in re.split("[,;]", label)]
@@ -174,7 +179,7 @@ def _refuse_other_than_classes(values: Values) -> None:
         ):
             raise values.column.refuse(
                 values.first_row_of(label),
-                "is a set of labels. Multilabel data is not supported: give one label for each row",
+                "could be a set of labels, or one class. Say which with --task multilabel or --task multiclass",
             )
 
 

@@ -58,6 +58,8 @@ SOUNDS_LIKE_OUTPUT = re.compile(
     r"^y?(pred|prob|scores?$|score\d|logit|confidence|hat|outputs)|(pred|prediction|proba?)$"
 )
 
+TRUTH_OF_A_LABEL = re.compile(r"(?i)^(y_)?(true|truth|actual|gold)[\W_]|[\W_](true|truth|actual|gold)$")
+
 # (negative, positive). `false` and `true` are read as 0 and 1.
 USUAL_PAIRS = (("0", "1"), ("-1", "1"), ("no", "yes"), ("n", "y"), ("negative", "positive"), ("neg", "pos"))
 

@@ -43,7 +43,7 @@ def runs_in(loaded: Loaded, labels: Table | None, layouts: Sequence[Layout], opt
         join = cache(partial(with_truth, table, labels, options))
         for model in named_models(options):
             name = "/".join(filter(None, (stacked, model.name))) or loaded.name
-            runs.append(_by_first_fit(Evidence(name, loaded, table, labels, model, options, join), layouts))
+            runs.append(by_first_fit(Evidence(name, loaded, table, labels, model, options, join), layouts))
     return runs
 
 
@@ -55,7 +55,7 @@ def _stacked_models(table: Table, run_column: str | None) -> dict[str, Table]:
     return {name: table.take(rows) for name, rows in sorted(models.rows().items(), key=lambda item: item[1][0])}
 
 
-def _by_first_fit(seen: Evidence, layouts: Sequence[Layout]) -> RunTable:
+def by_first_fit(seen: Evidence, layouts: Sequence[Layout]) -> RunTable:
     for layout in layouts:
         if schema := layout.propose(seen):
             return layout.run_table(seen, replace(schema, layout=layout.name))

@@ -164,7 +164,7 @@ def _not_one_hot(vectors: Array) -> Array:
 
 
 def _one_hot_keys(column: Column) -> tuple[list[str | None], Array]:
-    problem = "is a list, and not one-hot. Sets of labels per row are not supported: give one label for each row"
+    problem = "is a list, and not one-hot. Give one value for each row, or add --task multilabel if it is a set"
     try:
         vectors = column.cells.vectors
     except EvalReportError:

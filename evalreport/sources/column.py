@@ -205,7 +205,7 @@ class Cells:
     def encoded(self) -> tuple[Array, pa.Array]:
         """Each row's index among the distinct cells, and those."""
         if pa.types.is_nested(self.data.type):
-            raise self.refuse(0, "is a list, where one value per row is needed. Sets of labels are not supported")
+            raise self.refuse(0, "is a list, where one value per row is needed")
         chunks = pc.dictionary_encode(self.data, null_encoding="encode").chunks
         distinct = chunks[-1].dictionary
         indices = pa.chunked_array([chunk.indices for chunk in chunks])

@@ -18,6 +18,7 @@ NAMES = (
     "regression",
     "graded",
     "ranking",
+    "multilabel",
 )
 
 

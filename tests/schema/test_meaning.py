@@ -140,8 +140,6 @@ def test_the_task(table, task):
         ("y_true,y_pred / 1,0", {"metric": "acuracy"}, ["Did you mean 'accuracy'?"]),
         ("y_true,y_pred / spam,spam / Spam,spam / ham,ham", {}, ["line 3", "'Spam'", "letter case"]),
         ("y_true,y_pred / a|b,a / b,b", {}, ["line 2", "set of labels"]),
-        ("y_true,y_pred / \"['a', 'b']\",['a'] / ['b'],['a']", {}, ["set of labels"]),
-        ('y_true,y_pred / "[1, 1]","[1, 0]"', {}, ["Sets of labels"]),
         ("y_true,y_score / 1,.9 / 0, / 0,.1", {}, ["line 3", "'y_score'", "--drop-missing"]),
         ("y_true,y_pred / 1.5,2 / 2.5,inf / 3,3", {}, ["line 3", "'inf'", "--drop-missing"]),
         ("y_true,y_pred / 1,1 / 0,0 / 0,error / 2,1", {}, ["line 4", "'error'", "word among numbers"]),

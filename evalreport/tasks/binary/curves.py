@@ -5,8 +5,8 @@ import numpy as np
 from evalreport.common.arrays import Array
 from evalreport.results.details import Curve
 from evalreport.stats.run import Run
-from evalreport.tasks.binary.cutting import thresholds_flagging
 from evalreport.tasks.classification.curves import candidate_levels, precision_recall
+from evalreport.tasks.classification.thresholds import thresholds_flagging
 from evalreport.tasks.curves import HISTOGRAM_BINS, POINTS, as_curve, histogram, thinned
 
 

@@ -12,9 +12,10 @@ from evalreport.stats.rows import Prediction
 from evalreport.stats.run import FOLDS, Run
 from evalreport.stats.scorer import Estimates, Scorer, as_metrics
 from evalreport.tasks.binary.costs import Costs
-from evalreport.tasks.binary.cutting import cut_at, own_threshold, thresholds_flagging
+from evalreport.tasks.binary.cutting import cut_at, own_threshold
 from evalreport.tasks.binary.goals import Goal
 from evalreport.tasks.binary.sweep import Sweep
+from evalreport.tasks.classification.thresholds import thresholds_flagging
 
 CUT_METRICS = ("precision", "recall", "f1", "fpr", "accuracy", "fbeta", "cost")
 EXPECTED = ("precision", "recall", "f1", "fbeta", "cost", "mcc")

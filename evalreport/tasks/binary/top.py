@@ -15,7 +15,7 @@ from evalreport.stats.metric import FROM_ZERO, AnyMetric, Family, Metric
 from evalreport.stats.ranking import Steps
 from evalreport.stats.rows import Sample
 from evalreport.stats.run import Run
-from evalreport.tasks.binary.cutting import shortest_between
+from evalreport.tasks.classification.thresholds import shortest_between
 
 
 @dataclass(frozen=True)

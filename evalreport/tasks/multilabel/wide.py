@@ -1,0 +1,145 @@
+"""A column for each label, as in `joy_true`, `joy_pred` and `joy_score`, gathered into one column of sets."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from evalreport.common.arrays import Array
+from evalreport.errors import EvalReportError, listing, quoted
+from evalreport.schema import conventions
+from evalreport.schema.class_names import ClassNames, Family
+from evalreport.schema.classes import usual_pair
+from evalreport.schema.evidence import Evidence
+from evalreport.schema.roles import Columns
+from evalreport.schema.values import Values, normalise
+from evalreport.sources.column import Column
+from evalreport.sources.table import Table
+from evalreport.tasks.multilabel.sets import SetCells, empty_mask
+
+_TRUE = "y_true true truth true_label ground_truth actual gold gt label labels target y"
+_PREDICTED = "y_pred pred preds predicted prediction pred_label predicted_label y_hat"
+_SCORED = "y_score y_prob y_proba pred_proba pred_prob proba prob probs probability score scores logit logits p"
+
+
+def _forms(affixes: str) -> tuple[re.Pattern[str], ...]:
+    longest_first = "|".join(sorted(affixes.replace("_", r"[\W_]").split(), key=len, reverse=True))
+    return (
+        re.compile(rf"(?is)(?P<affix>{longest_first})(?:[\W_]|(?=\d))(?P<label>.+)"),
+        re.compile(rf"(?is)(?P<label>.+?)[\W_](?P<affix>{longest_first})"),
+    )
+
+
+_TRUE_FORMS, _PREDICTED_FORMS, _SCORED_FORMS = map(_forms, (_TRUE, _PREDICTED, _SCORED))
+
+
+class Wide(NamedTuple):
+    """By label. The truth's columns are in `--labels`, if that is given."""
+
+    truth: Family
+    predicted: Family
+    scores: Family
+
+
+def _families(names: Iterable[str], forms: Iterable[re.Pattern[str]]) -> list[Family]:
+    families: dict[tuple[int, str], Family] = {}
+    for place, form in enumerate(forms):
+        for match in filter(None, map(form.fullmatch, names)):
+            families.setdefault((place, match["affix"].lower()), {})[normalise(match["label"])] = match[0]
+    return list(families.values())
+
+
+def _bare(names: Iterable[str]) -> Family:
+    return {normalise(name): name for name in names if conventions.name_key(name) not in conventions.ID}
+
+
+def _best(families: Iterable[Family], labels: Collection[str]) -> Family:
+    """The columns of these labels, from the family that has most of them, and at least two."""
+    known = ({label: name for label, name in family.items() if label in labels} for family in families)
+    return max((family for family in known if len(family) > 1), key=len, default={})
+
+
+def outputs_for(seen: Evidence, labels: Collection[str], taken: Collection[str]) -> tuple[Family, Family]:
+    """The columns of predictions and of scores that are named after these labels."""
+    table, pattern = seen.table, seen.options.proba
+    names = [name for name in Columns.of(table, seen.options).free if name not in taken]
+    predicted = _best(_families(names, _PREDICTED_FORMS), labels)
+    if pattern:
+        scores = _best([ClassNames(labels, {}).matching(pattern, names)], labels)
+    else:
+        scores = _best(_families(names, _SCORED_FORMS), labels)
+    if not (predicted or scores) and seen.labels:  # as in a submission
+        predicted = _best([_bare(names)], labels)
+    table.prefetch({*predicted.values(), *scores.values()})
+    if any(table[name].cells.has_fractions for name in predicted.values()):
+        return {}, scores or predicted
+    return predicted, scores
+
+
+def wide_columns(seen: Evidence) -> Wide | None:
+    """A table that has one column of truth is read by that, whatever else it holds."""
+    holder, options = seen.labels or seen.table, seen.options
+    columns = Columns.of(holder, options)
+    if options.truth or seen.model.pred or seen.model.score or len(columns.free) < 2:
+        return None
+    if columns.usual(conventions.TRUTH + conventions.LOOSE_TRUTH):
+        return None
+    for family in sorted(_families(columns.free, _TRUE_FORMS), key=len, reverse=True):
+        predicted, scores = outputs_for(seen, family, () if seen.labels else family.values())
+        if (predicted or scores) and 2 * len(_flags_among(holder, family)) > len(family):
+            return Wide(family, predicted, scores)
+    # A bare name counts only beside an output of that name, since features are bare too.
+    bare = _bare(columns.free)
+    predicted, scores = outputs_for(seen, bare, ())
+    family = _flags_among(holder, {label: bare[label] for label in predicted or scores})
+    return Wide(family, *outputs_for(seen, family, ())) if len(family) > 1 else None
+
+
+def _flags_among(table: Table, family: Family) -> Family:
+    table.prefetch(set(family.values()))
+    return {label: name for label, name in family.items() if _flags(table[name]) is not None}
+
+
+def _flags(column: Column) -> Array | None:
+    """For all its cells: 1 or 0, or -1 where one is missing. None unless it holds only such a pair as yes and no."""
+    cells = column.cells
+    if cells.is_vector or cells.has_fractions or len(cells.encoded[1]) > 10:  # a few spellings of each
+        return None
+    values = Values.read(Column(cells), {})
+    pair = usual_pair([key for key in values.keys or () if key])
+    return values.codes({label: code for code, label in enumerate(pair)}) if pair else None
+
+
+def gathered(table: Table, family: Family) -> Column:
+    columns = [table[name] for name in family.values()]
+    first = columns[0]
+    mask = empty_mask(len(columns), len(first.cells.data), table.origin.name)
+    missing = np.zeros(mask.shape[1], bool)
+    for place, column in enumerate(columns):
+        if (flags := _flags(column)) is None:
+            row = _first_odd_row(column)
+            raise column.refuse(row, "is neither 0 nor 1, as the cells of a label's column must be. Mend or remove it")
+        mask[place] = flags == 1
+        missing |= flags < 0
+    name = f"{first.name} … {columns[-1].name}"
+    return Column(SetCells(name, first.cells, list(family), mask, missing), first.rows)
+
+
+def _first_odd_row(column: Column) -> int:
+    rows = len(column.cells.data if column.rows is None else column.rows)
+    return next((row for row in range(rows) if normalise(column.text(row)) not in ("0", "1", "")), 0)
+
+
+def in_place_of(table: Table, family: Family, *columns: Column) -> Table:
+    dropped = set(family.values())
+    return replace(table, columns=[*(column for column in table.columns if column.name not in dropped), *columns])
+
+
+def refuse_partial(table: Table, family: Family, labels: Iterable[str]) -> None:
+    if family and (absent := [label for label in labels if label not in family]):
+        raise EvalReportError(
+            f"{table.origin.name} has columns such as {quoted(next(iter(family.values())))}, but none for "
+            f"{listing(absent)}. Leaving labels out can flatter a model: add them, or remove those labels' truth."
+        )
