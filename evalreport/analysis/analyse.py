@@ -59,9 +59,9 @@ def analyse(experiment: Experiment, rules: Sequence[Rule], options: Options) -> 
 
     challenger = challenger_of(first) if experiment.has_incumbent else None
     reasoned = decide(challenger, test_sets, dict(zip(rules, outcomes, strict=True)), findings) if challenger else None
-    decision, writer = as_decision(reasoned, challenger, first), Writer(task, first, test_sets)
+    decision, writer = as_decision(reasoned, challenger, experiment.reference, first), Writer(task, first, test_sets)
     if challenger and reasoned:
-        conclusion = writer.of_decision(challenger, reasoned, decision)
+        conclusion = writer.of_decision(challenger, experiment.reference, reasoned, decision)
     else:
         conclusion = writer.of_standings(all(each.passed for each in outcomes), decision)
     return Results(

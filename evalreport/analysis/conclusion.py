@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from evalreport.analysis.decision import Reasoned, is_a_tie, open_comparison
+from evalreport.analysis.ungraded import lead_rests_on_ungraded
 from evalreport.common.formatting import counted, number, series, short_names, span
 from evalreport.common.lazy import lazy
 from evalreport.results.decisions import Decision
@@ -52,12 +53,13 @@ class Writer:
     def value_of(self, name: str) -> str:
         return with_interval(self.results.run(name).metrics[self.results.primary_metric], self.definition.unitless)
 
-    def of_decision(self, challenger: str, reasoned: Reasoned, decision: Decision) -> Conclusion:
+    def of_decision(self, challenger: str, incumbent: str, reasoned: Reasoned, decision: Decision) -> Conclusion:
         results = self.results
-        run, reference = self.short[challenger], self.short[results.reference]
+        run, reference = self.short[challenger], self.short[incumbent]
         lead = {"ship": f"Ship {run}", "keep": f"Keep {reference}", "undecided": "Not enough data"}[reasoned.action]
         sentences = [
             self._against_reference(challenger),
+            self._earlier_runs(),
             self._what_changes(challenger),
             self._on_other_test_sets(),
             self._rows_needed(decision, challenger),
@@ -89,8 +91,6 @@ class Writer:
             *self._not_ranked(),
         ]
         headline = self._headline_over_test_sets() if len(self.test_sets) > 1 else self.headline()
-        if results.history and results.history.fall:
-            headline = f"{self.short[results.history.runs[-1]]} has fallen below the earlier runs"
         if not passed:
             failing = (
                 "it"
@@ -123,6 +123,8 @@ class Writer:
             return f"{name} leads, but cannot be told from {series(close, 2, 'or')}"
         if any(each.verdict != "better" for each in rivals):
             return f"{name} leads, but its lead is untested"
+        if lead_rests_on_ungraded(results.leader.name, results):
+            return f"{name} leads, but the rows without a grade could undo that"
         if any(each.verdict != "worse" for each in results.unranked_comparisons):
             return f"{name} is best of the runs with scores"
         return f"{name} is best, by more than noise"
@@ -148,7 +150,7 @@ class Writer:
         results, unitless = self.results, self.definition.unitless
         theirs = number(results.run(results.reference).metrics[results.primary_metric].value, unitless)
         scores = f"{_marked(name)} scores {self.value_of(name)} in {self.metric}{self._where()}"
-        scores += f", against {theirs} for {_marked(results.reference)}."
+        scores += "." if name == results.reference else f", against {theirs} for {_marked(results.reference)}."
         gap = find(results.comparisons, name, results.primary_metric)
         if gap is None or gap.low is None:
             return scores
@@ -238,8 +240,10 @@ class Writer:
                 names = series([_marked(each.run) for each in tests])
                 subject, leader = "each" if len(tests) > 1 else "it", _marked(results.leader.name)
                 sentences.append(f"There is no {self.metric} for {names}; by {shared}, {subject} {relation} {leader}.")
-        if (apart := [_marked(run.name) for run in results.runs if not run.comparable]) and not results.history:
+        if apart := [_marked(run.name) for run in results.runs if not run.comparable]:
             sentences.append(f"{series(apart)} cannot be compared, being tested on other rows.")
-        if results.history and (fall := results.history.fall):
-            sentences.append(f"The earlier runs averaged {number(fall.before, self.definition.unitless)}.")
         return sentences
+
+    def _earlier_runs(self) -> str:
+        fall = self.results.history.fall if self.results.history else None
+        return f"The earlier runs averaged {number(fall.before, self.definition.unitless)}." if fall else ""

@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from evalreport.analysis.rules import Rule
@@ -10,7 +11,7 @@ from evalreport.analysis.ungraded import lead_rests_on_ungraded
 from evalreport.common.direction import merit
 from evalreport.results.decisions import Decision
 from evalreport.results.report import Finding, Measurements, RuleOutcome
-from evalreport.results.values import Comparison, find
+from evalreport.results.values import Comparison, Definition, find
 from evalreport.results.wording import in_sentence
 from evalreport.stats.paired import HALF_LAST_DECIMAL, HALF_LAST_DIGIT
 from evalreport.stats.student import normal_quantile
@@ -30,10 +31,11 @@ class Reasoned(NamedTuple):
 
 
 def challenger_of(results: Measurements) -> str | None:
-    """The candidate, or else the best run that is not the reference."""
-    if results.candidate is not None:
-        return None if results.candidate == results.reference else results.candidate
-    return next((name for name in results.ranking if name != results.reference), None)
+    """The candidate, or else the best run that is not the reference. In a history it may be its own reference."""
+    if results.candidate is None:
+        return next((name for name in results.ranking if name != results.reference), None)
+    has_rival = results.candidate != results.reference or (results.history and len(results.runs) > 1)
+    return results.candidate if has_rival else None
 
 
 def decide(
@@ -42,47 +44,87 @@ def decide(
     gate: Mapping[Rule, RuleOutcome],
     findings: Sequence[Finding],
 ) -> Reasoned:
-    """The first reason that applies. A gate that passes is overruled only by what its rules did not look at."""
-    first = next(iter(test_sets.values()))
-    key, metric = first.primary_metric, in_sentence(first.definitions[first.primary_metric])
-    comparisons = {name: find(each.comparisons, challenger, key) for name, each in test_sets.items()}
-    own_findings = {finding.code: finding for finding in findings if finding.run == challenger}
-    failed = [outcome for outcome in gate.values() if not outcome.passed]
-    passes_gate = bool(gate) and not failed
-    despite_gate = ", though it passes the gate" if passes_gate else ""
-    accepted_losses = {rule.metric for rule in gate if passes_gate and rule.against == "reference"}
+    case = _Case(challenger, test_sets, gate, {each.code: each for each in findings if each.run == challenger})
+    return case.objection() or case.reason_to_ship() or case.reason_not_to()
 
-    if "different_rows" in own_findings:
-        return Reasoned("undecided", "was tested on other rows than", names_reference=True)
-    if any(not outcome.needs_more_rows for outcome in failed):
-        return Reasoned("keep", "fails the gate")
-    worse_on = [name for name, each in comparisons.items() if each and each.verdict == "worse"]
-    if worse_on and key not in accepted_losses:
-        where = f" on {worse_on[0]}" if len(test_sets) > 1 else ""
-        return Reasoned("keep", f"has a worse {metric}{where}{despite_gate}")
-    for code in (code for code, finding in own_findings.items() if finding.severity == "critical"):
-        return _stopped_by(code, find(first.baseline_comparisons, challenger, key), despite_gate)
-    if "worse_at_threshold" in own_findings and not any(
-        first.definitions[each].needs_threshold for each in accepted_losses
-    ):
-        return Reasoned("keep", f"decides worse at its threshold{despite_gate}")
-    if failed:
-        return Reasoned("undecided", "fails the gate, but is not shown to be worse")
-    is_flattered = any(lead_rests_on_ungraded(challenger, each) for each in test_sets.values())
-    if is_flattered and not passes_gate:
-        return Reasoned("undecided", "leads, but the rows without a grade could undo that")
-    if not is_flattered and _is_better_everywhere(list(comparisons.values()), first):
-        everywhere = " on every test set" if len(test_sets) > 1 else ""
-        return Reasoned("ship", f"has a better {metric}{everywhere}, by more than noise")
-    if passes_gate:
-        return Reasoned("ship", "passes the gate")
-    if first.history and first.history.fall:
-        return Reasoned("keep", "has fallen below the earlier runs")
-    if len({first.run(name).identical_to or name for name in (challenger, first.reference)}) == 1:
-        return Reasoned("keep", "gives the same predictions")
-    if all(each and is_a_tie(each, first) for each in comparisons.values()):
-        return Reasoned("keep", f"has the same {metric}, in practice")
-    return Reasoned("undecided", "cannot be told from", names_reference=True)
+
+@dataclass(frozen=True)
+class _Case:
+    """In each method, the first reason that applies decides."""
+
+    challenger: str
+    test_sets: Mapping[str, Measurements]
+    gate: Mapping[Rule, RuleOutcome]
+    findings: Mapping[str, Finding]  # the challenger's, by code
+
+    @property
+    def first(self) -> Measurements:
+        return next(iter(self.test_sets.values()))
+
+    @property
+    def primary(self) -> Definition:
+        return self.first.definitions[self.first.primary_metric]
+
+    @property
+    def comparisons(self) -> dict[str, Comparison | None]:
+        """With the reference, by test set."""
+        return {name: open_comparison(each, self.challenger) for name, each in self.test_sets.items()}
+
+    @property
+    def passes_gate(self) -> bool:
+        return bool(self.gate) and all(outcome.passed for outcome in self.gate.values())
+
+    @property
+    def rests_on_ungraded(self) -> bool:
+        return any(lead_rests_on_ungraded(self.challenger, each) for each in self.test_sets.values())
+
+    def has_a(self, is_better: bool) -> str:
+        """As in "has a lower MAE"."""
+        worse, better = ("higher", "lower") if self.primary.direction == "lower" else ("worse", "better")
+        return f"has a {better if is_better else worse} {in_sentence(self.primary)}"
+
+    def objection(self) -> Reasoned | None:
+        """A gate that passes is overruled only by what its rules did not look at."""
+        first, failed = self.first, [outcome for outcome in self.gate.values() if not outcome.passed]
+        despite_gate = ", though it passes the gate" if self.passes_gate else ""
+        accepted_losses = {rule.metric for rule in self.gate if self.passes_gate and rule.against == "reference"}
+        worse_on = [name for name, each in self.comparisons.items() if each and each.verdict == "worse"]
+        critical = [code for code, finding in self.findings.items() if finding.severity == "critical"]
+
+        if not first.run(self.challenger).comparable:
+            return Reasoned("undecided", "was tested on other rows than", names_reference=True)
+        if any(not outcome.needs_more_rows for outcome in failed):
+            return Reasoned("keep", "fails the gate")
+        if worse_on and first.primary_metric not in accepted_losses:
+            where = f" on {worse_on[0]}" if len(self.test_sets) > 1 else ""
+            return Reasoned("keep", self.has_a(is_better=False) + where + despite_gate)
+        if critical:
+            against_baseline = find(first.baseline_comparisons, self.challenger, first.primary_metric)
+            return _stopped_by(critical[0], against_baseline, despite_gate)
+        labels_were_judged = any(first.definitions[key].needs_threshold for key in accepted_losses)
+        if "worse_at_threshold" in self.findings and not labels_were_judged:
+            return Reasoned("keep", f"decides worse at its threshold{despite_gate}")
+        return Reasoned("undecided", "fails the gate, but is not shown to be worse") if failed else None
+
+    def reason_to_ship(self) -> Reasoned | None:
+        if not self.rests_on_ungraded and _is_better_everywhere(list(self.comparisons.values()), self.first):
+            everywhere = " on every test set" if len(self.test_sets) > 1 else ""
+            return Reasoned("ship", f"{self.has_a(is_better=True)}{everywhere}, by more than noise")
+        return Reasoned("ship", "passes the gate") if self.passes_gate else None
+
+    def reason_not_to(self) -> Reasoned:
+        first = self.first
+        if first.history and first.history.fall:
+            return Reasoned("keep", "has fallen below the earlier runs")
+        if self.challenger == first.reference:
+            return Reasoned("undecided", "holds the level of the earlier runs, but on other rows")
+        if self.rests_on_ungraded:
+            return Reasoned("undecided", "leads, but the rows without a grade could undo that")
+        if len({first.run(name).identical_to or name for name in (self.challenger, first.reference)}) == 1:
+            return Reasoned("keep", "gives the same predictions")
+        if all(each and is_a_tie(each, first) for each in self.comparisons.values()):
+            return Reasoned("keep", f"has the same {in_sentence(self.primary)}, in practice")
+        return Reasoned("undecided", "cannot be told from", names_reference=True)
 
 
 def _stopped_by(code: str, against_baseline: Comparison | None, despite_gate: str) -> Reasoned:
@@ -158,10 +200,10 @@ def open_comparison(results: Measurements, challenger: str | None) -> Comparison
     return next((each for each in results.leader_comparisons if each.verdict == "inconclusive"), None)
 
 
-def as_decision(reasoned: Reasoned | None, challenger: str | None, results: Measurements) -> Decision:
+def as_decision(reasoned: Reasoned | None, challenger: str | None, incumbent: str, results: Measurements) -> Decision:
     comparison = open_comparison(results, challenger)
     is_open = comparison is not None and (reasoned is None or reasoned.action == "undecided")
     needed = rows_needed(comparison, results) if comparison and is_open else None
     if reasoned is None:
         return Decision(rows_needed=needed)
-    return Decision(reasoned.action, results.reference if reasoned.action == "keep" else challenger, needed)
+    return Decision(reasoned.action, incumbent if reasoned.action == "keep" else challenger, needed)

@@ -187,3 +187,9 @@ def test_the_top_has_honest_intervals_and_verdicts():
         widths, spread = values.map(lambda each: each.high - each.low), values.map(lambda each: each.value).std()
         assert widths.mean() == pytest.approx(3.92 * spread, rel=0.25)
     assert decided(binary(2000), binary(2000, gap=2.5), top="20%", metric="lift_at_top").decision.action == "ship"
+
+
+def test_a_loss_is_said_to_be_lower_or_higher():
+    good, bad = regression(), regression(noise=2, model=1)
+    assert decided(bad, good, metric="mae").conclusion.headline == "Ship new: it has a lower MAE, by more than noise"
+    assert decided(good, bad, metric="mae").conclusion.headline == "Keep old: new has a higher MAE"

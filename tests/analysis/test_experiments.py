@@ -160,4 +160,8 @@ def test_a_history_judges_its_newest_run(is_rolling, newest, drifts):
     report = results(nights, history=True)
     assert (report.history.runs, report.candidate, report.history.fall is not None) == (list(nights), "n6", drifts)
     assert {each.code for each in report.findings} & {"drift", "different_rows"} == ({"drift"} if drifts else set())
+    assert (report.conclusion.headline.startswith("Keep n5: n6 has"), report.decision.run) == (
+        drifts,
+        "n5" if drifts else "n6",
+    )
     assert results(nights, history=True, require="roc_auc>=0.85").passed != drifts
