@@ -10,13 +10,14 @@ import numpy as np
 from evalreport.common.arrays import Array
 from evalreport.stats.counts import Counts, Totals
 from evalreport.stats.estimate import ROUGH_BELOW, estimate
-from evalreport.stats.intervals import BiasCorrected, DeLong, HeavyTailed, Jackknife
+from evalreport.stats.intervals import BiasCorrected, DeLong, HeavyTailed, Optimistic
 from evalreport.stats.means import means_of
 from evalreport.stats.metric import FROM_ZERO, AnyMetric, Family, Metric, all_rows, smallest_class
 from evalreport.stats.run import Run
 from evalreport.stats.student import t_p_value
 from evalreport.tasks.multilabel.areas import LabelAreas
 from evalreport.tasks.multilabel.counts import LabelCounts
+from evalreport.tasks.multilabel.intervals import LabelAverage
 from evalreport.tasks.multilabel.rows import label_runs, label_sample, once_per_run, with_labels_only
 
 label_counts = once_per_run(lambda run: LabelCounts(label_sample(run.sample), run.values))
@@ -25,7 +26,6 @@ COUNTS = Family("predictions", label_counts)
 RANKS = Family("scores", lambda run: LabelAreas(label_runs(run)))
 ROW_MEANS = Family("predictions", means_of)
 
-LABEL_AVERAGE = BiasCorrected(by_class=True)
 NO_LABELS = "no row has a label"
 ALL_OR_NONE = "each label is on every row or on none"
 
@@ -53,11 +53,6 @@ def _labelled_rows(run: Run) -> float:
 
 def _rows_with_predictions(run: Run) -> float:
     return run.sample.support_of(np.logical_or.reduce(run.values))
-
-
-def _macro(of_label: Callable[[Totals], Array]) -> Callable[[Counts], Array]:
-    """As with classes, over the labels that the truth holds. Any other has no hits, and so adds nothing."""
-    return lambda c: c.total(of_label) / c.total(lambda each: each.present)
 
 
 def _weighted(of_label: Callable[[Totals], Array]) -> Callable[[Counts], Array]:
@@ -92,18 +87,27 @@ def _macro_average(*declared: Any, **rest: Any) -> AnyMetric:
     return replace(metric, chance=lead_by_common_labels)
 
 
+def _macro_of_counts(key: str, title: str, meaning: str, of_label: Callable[[Totals], Array]) -> AnyMetric:
+    """As with classes, over the labels that the truth holds. Any other has no hits, and so adds nothing."""
+
+    def average(c: Counts) -> Array:
+        return c.total(of_label) / c.total(lambda each: each.present)
+
+    return _macro_average(key, title, meaning, COUNTS, average, main=True, interval=LabelAverage(of_label=of_label))
+
+
 # fmt: off
 METRICS: tuple[AnyMetric, ...] = (
-    _macro_average("f1_macro", "Macro F1", "Each label's F1, averaged with equal say for every label.",
-                   COUNTS, _macro(lambda each: each.f1), main=True, interval=LABEL_AVERAGE),
+    _macro_of_counts("f1_macro", "Macro F1", "Each label's F1, averaged with equal say for every label.",
+                     lambda each: each.f1),
     _of_labels("f1_micro", "Micro F1", "F1 from the counts of all labels together.",
                COUNTS, _micro(lambda each: (each.actual + each.predicted) / 2), main=True,
                undefined="no label is true or predicted"),
-    _macro_average("precision_macro", "Macro precision",
-                   "Each label's precision, averaged; one never predicted counts as 0.",
-                   COUNTS, _macro(lambda each: each.precision), main=True, interval=LABEL_AVERAGE),
-    _macro_average("recall_macro", "Macro recall", "Each label's recall, averaged with equal say for every label.",
-                   COUNTS, _macro(lambda each: each.recall), main=True, interval=Jackknife(by_class=True)),
+    _macro_of_counts("precision_macro", "Macro precision",
+                     "Each label's precision, averaged; one never predicted counts as 0.",
+                     lambda each: each.precision),
+    _macro_of_counts("recall_macro", "Macro recall", "Each label's recall, averaged with equal say for every label.",
+                     lambda each: each.recall),
     Metric("exact_match", "Exact match", "The share of rows whose labels are all right. Also called subset accuracy.",
            ROW_MEANS, lambda mean: mean(_is_exact), main=True, support=all_rows),
     Metric("hamming_loss", "Hamming loss", "The share of all pairs of a row and a label that are decided wrong.",
@@ -124,7 +128,7 @@ METRICS: tuple[AnyMetric, ...] = (
                COUNTS, _weighted(lambda each: each.recall)),
     _macro_average("average_precision_macro", "Macro average precision",
                    "Each label's average precision, averaged with equal say.",
-                   RANKS, lambda average: average("average_precision", "macro"), main=True, interval=LABEL_AVERAGE),
+                   RANKS, lambda average: average("average_precision", "macro"), main=True, interval=Optimistic()),
     _macro_average("roc_auc_macro", "Macro ROC AUC", "Each label's ROC AUC, averaged with equal say.",
                    RANKS, lambda average: average("roc_auc", "macro"), undefined=ALL_OR_NONE, interval=DeLong()),
     _of_labels("roc_auc_weighted", "Weighted ROC AUC", "Each label's ROC AUC, averaged by how many rows have it.",

@@ -80,6 +80,12 @@ class Sets(Values):
         return counts
 
     @lazy
+    def numbers(self) -> Array:
+        """A fingerprint of each row's set, by which repeats of the whole truth are found. These sums are exact."""
+        marks = np.random.default_rng(0).integers(2**37, size=len(self._mask)).astype(float)
+        return np.asarray(np.einsum("ij,i->j", self._mask, marks))
+
+    @lazy
     def missing(self) -> Array | None:
         missing = self.column.select(self.cells.missing)
         return missing if missing.any() else None
