@@ -5,7 +5,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # a script sees only its own folder
 
-from benchmarks.simulations import coverage, margins, power, rare, reports, seeds
+from benchmarks.simulations import coverage, grades, margins, power, rare, reports, seeds
 
 TABLES = {
     "power": power.table,
@@ -14,6 +14,8 @@ TABLES = {
     "rare": rare.table,
     "seeds": seeds.table,
     "thresholds": reports.threshold_table,
+    "graded": grades.graded_table,
+    "ranking": grades.ranking_table,
     "coverage": coverage.table,
 }
 

@@ -24,10 +24,11 @@ class ChangedRow(Record, frozen=True):
 
 class Grades(Record, frozen=True):
     """`unit` is what a row stands for, and `units` its plural. `spreads` (the share of rows at each score) and
-    `outcomes` are by metric. `falls` and `rises` are the rows that changed most against the reference."""
+    `outcomes` are by metric. `falls` and `rises` are the rows whose `metric` changed most against the reference."""
 
     unit: str
     units: str
+    metric: str
     spreads: dict[str, Curve]
     outcomes: dict[str, Outcomes] = {}
     falls: list[ChangedRow] = []

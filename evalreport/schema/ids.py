@@ -12,8 +12,9 @@ from evalreport.options import Options
 from evalreport.schema import conventions
 from evalreport.schema.conventions import name_key
 from evalreport.schema.roles import require, spelled
+from evalreport.sources.arrow_types import holds_text
 from evalreport.sources.column import Column
-from evalreport.sources.numbers import from_numpy, to_numpy
+from evalreport.sources.numbers import from_numpy, plain_numbers, to_numpy
 from evalreport.sources.table import Table
 
 _NAMED_LIKE_ID = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid))$|[a-z]I[dD]$")
@@ -103,6 +104,8 @@ def joint_codes(columns: Sequence[Column]) -> list[Array]:
         )
         if places[-1] == len(distinct):
             distinct.append(data)
+    if len(distinct) == 1 and _only_rises(distinct[0]):  # seeing that takes a tenth of the time of hashing them
+        return [np.arange(len(distinct[0]), dtype=np.int32)] * len(places)
     if not all(data.type == distinct[0].type and pa.types.is_integer(data.type) for data in distinct):
         distinct = [_as_typed(data) for data in distinct]
     together = pa.chunked_array([chunk for data in distinct for chunk in data.chunks])
@@ -110,6 +113,13 @@ def joint_codes(columns: Sequence[Column]) -> list[Array]:
     codes = to_numpy(pa.chunked_array([chunk.indices for chunk in encoded.chunks]))
     parts = np.split(codes, np.cumsum([len(data) for data in distinct])[:-1])
     return [parts[place] for place in places]
+
+
+def _only_rises(data: pa.ChunkedArray) -> bool:
+    if data.null_count or not (holds_text(data.type) or pa.types.is_integer(data.type)):
+        return False
+    numbers = plain_numbers(data) if holds_text(data.type) else to_numpy(data)
+    return numbers is not None and bool((numbers[1:] > numbers[:-1]).all())
 
 
 def _as_typed(data: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -26,6 +26,7 @@ from evalreport.schema.roles import columns_of, require
 from evalreport.schema.run_table import RunTable
 from evalreport.schema.scales import is_rating
 from evalreport.schema.schema import Schema, Scores
+from evalreport.schema.unsupported import refuse_detections, refuse_quantiles
 from evalreport.schema.values import is_whole, normalise
 from evalreport.sources.table import Loaded, Table
 
@@ -56,10 +57,12 @@ def _stacked_models(table: Table, run_column: str | None) -> dict[str, Table]:
 
 
 def by_first_fit(seen: Evidence, layouts: Sequence[Layout]) -> RunTable:
+    refuse_detections(seen.table, seen.options)
     for layout in layouts:
         if schema := layout.propose(seen):
             return layout.run_table(seen, replace(schema, layout=layout.name))
     table = seen.table
+    refuse_quantiles(table)
     has_hint = seen.columns.hint_at_predictions() or any("score" in name.lower() for name in table.names)
     raise (EvalReportError if has_hint else NoPredictionsError)(
         f"{table.origin.name}: cannot tell which column holds the predictions. {columns_of(table)} "

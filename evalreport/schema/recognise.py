@@ -29,6 +29,6 @@ def prediction_test(options: Options) -> Callable[[Table], bool]:
 
 
 def has_truth(table: Table, options: Options) -> bool:
-    usual = Columns.of(table, Options()).usual(conventions.TRUTH + conventions.LOOSE_TRUTH)
+    usual = Columns.of(table, Options()).usual(conventions.TRUTH + conventions.LOOSE_TRUTH + conventions.RELEVANCE)
     is_by_label = sum(bool(conventions.TRUTH_OF_A_LABEL.search(name)) for name in table.names) > 1
     return bool(usual or is_by_label or (options.truth and spelled(table.names, options.truth)))

@@ -1,5 +1,7 @@
 """Graded rows from a table: their means, pairing, a grader's errors, and all that other tasks have."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -103,6 +105,9 @@ def test_the_rows_that_changed_most_come_with_both_answers():
     assert (first.shown, first.reference_shown) == ({"answer": f"new on {fell}"}, {"answer": f"old on {fell}"})
     assert new.mistakes[0].row == runs["new"].id[runs["new"].quality.idxmin()]
     assert sum(new.grades.spreads["seconds"].y) == approx(1)
+    report.save("page.html")
+    text = Path("page.html").read_text(encoding="utf-8")
+    assert all(words in text for words in (f"old on {fell}", "quality against mean seconds", "Distribution of quality"))
     report.save("saved.json")
     assert evalreport.load("saved.json").results.runs == report.results.runs
 

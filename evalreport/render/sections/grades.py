@@ -8,6 +8,7 @@ from evalreport.render.sections.curves import share_of_rows
 from evalreport.render.view import DIRECTIONS, View
 from evalreport.results.grades import ChangedRow, Grades
 from evalreport.results.report import RunResult
+from evalreport.results.wording import in_sentence
 
 OPEN_SPREADS = 3  # one row of plots; the rest fold
 MOST_COSTS = 2  # time and money
@@ -15,7 +16,7 @@ MOST_COSTS = 2  # time and money
 
 def _outcomes(view: View, units: str) -> list[Block]:
     rows = [
-        view.row(run, Cell(view.definitions[key].title), *(Cell(count(n)) for n in (each.wins, each.ties, each.losses)))
+        view.row(run, Cell(key), *(Cell(count(n)) for n in (each.wins, each.ties, each.losses)))
         for run in view.held
         for key in view.main
         if run.grades and (each := run.grades.outcomes.get(key))
@@ -33,8 +34,8 @@ def _spread(view: View, place: int, key: str, units: str) -> Chart:
     lines = view.lines(lambda run: run.grades.spreads.get(key) if run.grades else None)
     height = share_of_rows(lines)
     height = Axis(height.label.replace("rows", units), height.low, height.high, height.is_log)
-    title = f"Distribution of {view.definitions[key].title}"
-    return Chart(f"spread_{place}", title, view.summary_of(key), _axis(view, key), height, lines)
+    scores = Axis(f"{key}, {DIRECTIONS[view.definitions[key].direction]}")
+    return Chart(f"spread_{place}", f"Distribution of {key}", view.summary_of(key), scores, height, lines)
 
 
 def _trade_offs(view: View, keys: Sequence[str]) -> list[Chart]:
@@ -49,7 +50,7 @@ def _trade_offs(view: View, keys: Sequence[str]) -> list[Chart]:
     return [
         Chart(
             f"trade_off_{place}",
-            f"{view.definitions[quality].title} against {view.definitions[cost].title}",
+            f"{view.definitions[quality].title} against {in_sentence(view.definitions[cost])}",
             f"{view.summary_of(quality)}. {view.summary_of(cost)}",
             _axis(view, cost),
             _axis(view, quality),
@@ -77,10 +78,9 @@ def _changed(view: View, run: RunResult, caption: str, unit: str, changed: Seque
 
 
 def _changed_most(view: View, run: RunResult, grades: Grades) -> list[Block]:
-    title = view.definitions[view.primary].title
-    sides = {f"Where {title} got worse": grades.falls, f"Where {title} got better": grades.rises}
+    sides = {f"Losses in {grades.metric}": grades.falls, f"Wins in {grades.metric}": grades.rises}
     blocks: list[Block] = [_changed(view, run, caption, grades.unit, rows) for caption, rows in sides.items() if rows]
-    if blocks and "--show" not in view.results.options:
+    if blocks and view.results.runs[0].retrieval is None and "--show" not in view.results.options:
         blocks.append(Text("To read both runs' cells here, name their column with --show."))
     heading = f"The {grades.units} that changed most in {view.tag(run).short}"
     return [Folded(heading, blocks, view.tag(run))] if blocks else []

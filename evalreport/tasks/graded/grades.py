@@ -16,7 +16,7 @@ from evalreport.schema.roles import graded_columns
 from evalreport.schema.schema import Schema
 from evalreport.sources.arrow_types import holds_text
 from evalreport.sources.column import Cells, Column
-from evalreport.sources.numbers import NUMBER, matches, parse_numbers
+from evalreport.sources.numbers import NUMBER, from_numpy, matches, parse_numbers
 from evalreport.stats.metric import ANY, FROM_ZERO
 
 # The letters are Inspect's: correct, partial, incorrect and no answer.
@@ -95,7 +95,9 @@ def _distinct_grades(cells: Cells) -> Array:
 
     if len(numeric := np.flatnonzero(matches(texts, NUMBER))):
         mark = cells.origin.decimal_mark
-        grades[numeric] = parse_numbers(texts.take(numeric), mark, lambda at, problem: refuse(numeric[at], problem))
+        grades[numeric] = parse_numbers(
+            texts.take(from_numpy(numeric)), mark, lambda at, problem: refuse(numeric[at], problem)
+        )
     for grade, words in _WORDS.items():
         grades[matches(texts, rf"\s*(?i:{words})\s*")] = grade
     # Beside an A or an F, the letters C and P do not mean what Inspect means by them.

@@ -74,7 +74,8 @@ def _metric(place: int, grade: Grade) -> AnyMetric:
     subject = grade.meaning or grade.column
     meaning = f"The share of rows on which {subject} is 1." if grade.is_pass_fail else f"The mean of {subject}."
     interval = PassRate() if grade.is_pass_fail else HeavyTailed() if math.isinf(grade.bounds[1]) else Jackknife()
+    title = f"{grade.column} rate" if grade.is_pass_fail else f"Mean {grade.column}"
     return Metric(
-        grade.column, grade.column, meaning, GRADE_MEANS, MeanOf(place),
+        grade.column, title, meaning, GRADE_MEANS, MeanOf(place),
         direction=grade.direction, bounds=grade.bounds, main=place < MAIN_GRADES, interval=interval,
     )  # fmt: skip

@@ -46,7 +46,7 @@ class Grading(Task):
         run, reference, metrics = context.run, context.reference, self.metrics()
         leading, grade = metrics[self.leading], grade_at(self.leading)
         spreads = {each.key: spread_of(grade_at(at), run, context.leaders) for at, each in enumerate(metrics)}
-        grades, changes = Grades(self.unit, self.units, spreads), None
+        grades, changes = Grades(self.unit, self.units, leading.key, spreads), None
         if reference and (outcomes := outcomes_of(metrics, run, reference)):
             falls, rises = changed_rows(leading, grade, context)
             grades = replace(grades, outcomes=outcomes, falls=falls, rises=rises)

@@ -63,6 +63,7 @@ class Matched:
     def query_count(self) -> int:
         return int(self.judged_queries.max()) + 1
 
+    @lazy
     def lists(self) -> Lists:
         relevance = np.concatenate([each.numbers for each in self.judgements]).clip(0)
         judged, documents = self.judged_queries, self.run.documents

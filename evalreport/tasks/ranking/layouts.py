@@ -176,6 +176,8 @@ def _run_table(seen: Evidence, schema: Schema) -> RankedTable:
         measures=measures_for([options.metric, *options.require]),
     )
     run = RankedTable.of(seen, schema, Matched(Rows(queries, documents, scores), [judged]))
+    if labels:  # its judgements are final, and here each run has a thread of its own
+        _ = run.matched.lists
     return replace(run, notes=(*table.notes, *notes))
 
 

@@ -29,7 +29,7 @@ class RankingReader(Reader):
 
     def prediction(self, run: RunTable) -> Prediction:
         assert isinstance(run, RankedTable)
-        lists, queries = run.matched.lists(), run.queries
+        lists, queries = run.matched.lists, run.queries
         values = np.stack([measure.of(lists)[queries] for measure in run.schema.measures])
         return RankedQueries(values, lists=lists, queries=queries)
 
