@@ -6,6 +6,7 @@ from functools import reduce
 
 import numpy as np
 
+from evalreport.common.formatting import counted
 from evalreport.common.parallel import parallel_map, threads_for
 from evalreport.errors import EvalReportError, NoPredictionsError, quoted
 from evalreport.experiment.cohorts import weights_of
@@ -17,6 +18,7 @@ from evalreport.schema.run_table import RunTable
 from evalreport.schema.values import normalise
 from evalreport.sources.numbers import is_missing
 from evalreport.sources.table import Table
+from evalreport.tasks.choice import rows_of_judged_classes
 
 
 def without_unlabelled_tests(parts: Sequence[Part], options: Options) -> tuple[list[Part], list[str]]:
@@ -50,6 +52,23 @@ def _is_withheld(table: Table, truth: str) -> bool:
     if normalise(column.text(0)) == "-1":
         return not np.ptp(column.select(column.cells.encoded[0]))
     return bool(is_missing(column.text(0)) and column.gaps().all())
+
+
+def without_other_classes(
+    runs: Sequence[RunRows], judged: Sequence[str], options: Options
+) -> tuple[list[RunRows], list[str]]:
+    """The judged rows say what the task is. A `pending` or a smoothed label among the other rows does not."""
+    tested = [run.entry for run in runs if run.part.split in judged]
+    kept, notes = [], []
+    for run in runs:
+        rows = None if run.part.split in judged else rows_of_judged_classes(run.entry, tested, options)
+        if rows is None:
+            kept.append(run)
+            continue
+        left_out = counted(len(run.entry) - len(rows), f"{run.part.split} row")
+        notes.append(f"Left out {left_out} whose truth is no class of the judged rows.")
+        kept += [replace(run, entry=run.entry.take(rows))] if len(rows) else []
+    return kept, notes
 
 
 def without_weightless(runs: Sequence[RunRows], weight: str | None) -> list[RunRows]:

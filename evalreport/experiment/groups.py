@@ -9,8 +9,9 @@ from evalreport.common.arrays import Array
 from evalreport.experiment.parts import OFF
 from evalreport.experiment.side_columns import agreed_column, unused_columns
 from evalreport.options import Options
-from evalreport.schema import ids
+from evalreport.schema import conventions, ids
 from evalreport.schema.categories import dense_codes
+from evalreport.schema.conventions import name_key
 from evalreport.schema.run_table import RunTable
 from evalreport.sources.column import Column
 
@@ -33,7 +34,8 @@ def grouping_of(entries: Sequence[RunTable], unique_ids: str, options: Options) 
     declared = set(found)
     for entry in entries:
         for name in filter(ids.names_entities, unused_columns(entry, options)):
-            if name not in (*found, unique_ids) and ids.may_be_ids([entry.table[name]]):
+            is_switched_off = options.id == OFF and name_key(name) in conventions.ID
+            if name not in (*found, unique_ids) and not is_switched_off and ids.may_be_ids([entry.table[name]]):
                 found[name] = entry, _codes(entry.table[name])
     repeating = {name: codes for name, (_, codes) in found.items() if codes.max() + 1 < len(codes)}
     enough = [name for name in repeating if name in declared or _values(found[name][0].table[name]) >= FEWEST_GROUPS]

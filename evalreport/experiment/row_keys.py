@@ -75,7 +75,7 @@ def _by_other_columns(entries: Sequence[RunTable], options: Options) -> RowKeys 
         return RowKeys(list(codes), [name], are_unique=True)
     for columns in _unnamed_ids(entries, shared):
         codes = ids.joint_codes(columns)
-        if _are_unique(codes) and _overlap(codes):
+        if _are_unique(codes) and _overlap(codes) and _truths_agree(entries, codes):
             return RowKeys(list(codes), [columns[0].name])
     if indexed := _by_index(entries):
         return indexed
@@ -111,14 +111,19 @@ def _by_index(entries: Sequence[RunTable]) -> RowKeys | None:
     if len(columns) < len(entries) or all(map(_counts_rows, columns)) or not ids.may_be_ids(columns):
         return None
     codes = ids.joint_codes(columns)
-    if not _are_unique(codes) or _are_equal(codes):
+    if not _are_unique(codes) or _are_equal(codes) or not _are_equal(list(map(np.sort, codes))):
         return None
+    return RowKeys(list(codes), [columns[0].name], are_unique=True) if _truths_agree(entries, codes) else None
+
+
+def _truths_agree(entries: Sequence[RunTable], codes: Sequence[Array]) -> bool:
+    """Wherever the codes do. A rank, a time or a latency can look like an id, but fails this."""
     for entry, own in zip(entries[1:], codes[1:], strict=True):
         found = ids.positions(codes[0], own)
-        is_same_set = len(found) == len(own) and (found >= 0).all()
-        if not is_same_set or entries[0].truth.disagreement(entry.truth.take(found)) is not None:
-            return None
-    return RowKeys(list(codes), [columns[0].name], are_unique=True)
+        shared = np.flatnonzero(found >= 0)
+        if len(shared) and entries[0].truth.take(shared).disagreement(entry.truth.take(found[shared])) is not None:
+            return False
+    return True
 
 
 def _are_unique(codes: Sequence[Array]) -> bool:

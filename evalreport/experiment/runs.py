@@ -7,7 +7,7 @@ from evalreport.common import limits
 from evalreport.common.parallel import parallel_map, threads_for
 from evalreport.errors import EvalReportError, NoPredictionsError, quoted
 from evalreport.experiment.align import align
-from evalreport.experiment.gaps import has_no_predictions, without_missing, without_weightless
+from evalreport.experiment.gaps import has_no_predictions, without_missing, without_other_classes, without_weightless
 from evalreport.experiment.parts import TRAIN, Part, RunRows, grouped
 from evalreport.experiment.reading import run_tables
 from evalreport.experiment.roles import refuse_skipped_candidate
@@ -57,17 +57,19 @@ class AlignedSplits:
 
 
 def aligned_splits(runs: Sequence[RunRows], names: Sequence[str], options: Options) -> AlignedSplits:
-    unpredicted = [run for run in runs if run.part.split == TRAIN and has_no_predictions(run.entry)]
-    by_split = grouped(sorted(runs, key=lambda run: run.model), lambda run: run.part.split)
-    judged = judged_splits(list(by_split), names[0])
-    aligned, notes = {}, []
+    runs = sorted(runs, key=lambda run: run.model)
+    judged = judged_splits(list(dict.fromkeys(run.part.split for run in runs)), names[0])
+    usable, notes = without_other_classes(runs, judged, options)
+    unpredicted = [run for run in usable if run.part.split not in judged and has_no_predictions(run.entry)]
+    by_split = grouped(usable, lambda run: run.part.split)
+    aligned = {}
     for split in dict.fromkeys([*judged, *by_split]):
         if members := [run for run in by_split[split] if run not in unpredicted]:
             if split in judged:
                 _refuse_absent(split, members, runs, names)
             aligned[split], said = _aligned(members, options, split in judged)
             notes += said if split in judged else []
-    training = unpredicted[0].entry.table if unpredicted else None
+    training = next((run.entry.table for run in unpredicted if run.part.split == TRAIN), None)
     return AlignedSplits(aligned, judged, list(dict.fromkeys(notes)), training)
 
 

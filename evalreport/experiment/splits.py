@@ -21,7 +21,7 @@ from evalreport.sources.table import Table
 
 TEST = "test"
 _WORDS = {
-    **dict.fromkeys(("train", "training", "trn"), TRAIN),
+    **dict.fromkeys(("train", "training", "trn", "trainval"), TRAIN),
     **dict.fromkeys(("val", "valid", "validation", "validate", "dev", "eval"), VALIDATION),
     **dict.fromkeys(("test", "testing", "holdout", "heldout", "oot"), TEST),
 }

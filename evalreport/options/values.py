@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
@@ -108,10 +109,10 @@ def as_class_names(value: Any) -> dict[str, str]:
         return {str(label): str(name) for label, name in value.items()}
     if isinstance(value, Iterable) and not isinstance(value, str):
         return {str(position): str(name) for position, name in enumerate(value)}
-    pairs = [pair.partition("=") for pair in str(value).split(",")]
-    if not all(label.strip() and name.strip() for label, _, name in pairs):
+    pairs = [re.split(r"(?<![<>])=", pair, maxsplit=1) for pair in str(value).split(",")]  # `<=50K` is a label
+    if not all(len(pair) == 2 and all(map(str.strip, pair)) for pair in pairs):
         raise ValueError("pairs such as 0=healthy,1=cancer")
-    return {label.strip(): name.strip() for label, _, name in pairs}
+    return {label.strip(): name.strip() for label, name in pairs}
 
 
 def as_own_metric(value: object) -> OwnMetric:

@@ -1,16 +1,17 @@
 """From columns named after classes, or a column of vectors, to a score for each class."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from evalreport.common.arrays import Array
 from evalreport.errors import EvalReportError, listing
+from evalreport.schema.categories import natural_order
 from evalreport.schema.class_names import Family
 from evalreport.schema.evidence import Evidence
 from evalreport.schema.scales import outside_unit, slack_of_sum, sum_to
 from evalreport.schema.schema import Scores
-from evalreport.schema.values import is_whole
 
 
 def _numbers(seen: Evidence, family: Family) -> list[Array]:
@@ -56,7 +57,8 @@ def per_class(seen: Evidence, family: Family) -> Scores:
     # If the columns sum to 1 without some class, the model never saw it.
     if classes.keys() <= family.keys() or (is_all_known and _sums_to_one(seen, family)):
         return Scores("per_class" if len(family) > 1 else "single", tuple(family.values()), tuple(family))
-    names = [family[label] for label in (sorted(family, key=int) if all(map(is_whole, family)) else family)]
+    are_numbered = len({re.sub(r"-?\d+", "0", label) for label in family}) == 1  # as SAS's P_BAD1 and P_BAD0 are
+    names = [family[label] for label in (sorted(family, key=natural_order) if are_numbered else family)]
     return Scores("per_class", tuple(names), _positions(seen, names, len(names)))
 
 

@@ -45,6 +45,19 @@ def task_of(runs: Sequence[RunTable], options: Options) -> str:
     return "regression" if are_numbers and _are_amounts(runs, options) else "multiclass"
 
 
+def rows_of_judged_classes(run: RunTable, judged: Sequence[RunTable], options: Options) -> Array | None:
+    """Of training or validation rows, if some have a truth that would turn a test of two classes into another task."""
+    labels = {label for each in judged for label in each.truth.counts}
+    if len(labels) != 2 or (run.truth.keys is not None and run.truth.counts.keys() <= labels):
+        return None
+    lacks_one = len(labels & run.truth.counts.keys()) == 1  # the other truth may then be that class, spelt otherwise
+    if lacks_one or task_of(judged, options) != "binary":
+        return None
+    if run.truth.keys is None:
+        return np.array([], int)
+    return np.flatnonzero(run.truth.codes(dict.fromkeys(labels, 0)) == 0)
+
+
 def _has_two_classes(labels: set[str], runs: Sequence[RunTable]) -> bool:
     """Beside two true values that are no usual pair, fractions are a score only if they could be probabilities."""
     if usual_pair(labels) or any(run.truth.words for run in runs):

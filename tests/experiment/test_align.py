@@ -1,6 +1,8 @@
+import numpy as np
 import pandas as pd
 import pytest
 
+from tests.experiment.reading import holds, models
 from tests.helpers import binary, refusal, results, write
 
 
@@ -177,3 +179,17 @@ def test_a_saved_index_aligns_runs_if_the_truths_bear_it_out():
     wanted = [each.p_value for each in results(old, new).comparisons]
     for other in ("moved.csv", "renumbered.csv"):
         assert [each.p_value for each in results("old.csv", other).comparisons] == wanted
+
+
+def test_a_first_column_that_the_truths_contradict_is_no_id():
+    """Such as the time of each prediction, or its latency."""
+    old, new = (binary(model=at) for at in (0, 1))
+    for table, start in ((old, 1000), (new, 1100)):
+        table.insert(0, "time", start + np.arange(600))
+    found = models({"old": old, "new": new})
+    assert found["old"].cohort is found["new"].cohort and holds(found["new"], new)
+
+
+def test_the_device_that_made_a_row_does_not_part_the_runs():
+    found = models({str(gpus): binary(model=gpus).assign(gpu_id=np.arange(600) % gpus) for gpus in (2, 4)})
+    assert found["2"].cohort is found["4"].cohort

@@ -175,3 +175,15 @@ def test_unused_columns_that_look_meaningful_are_named():
     line = read(table, weight="sample_weight", fold="fold", slice="site_id").read_as
     assert line.startswith("600 rows, 5 folds, weighted by `sample_weight`; ")
     assert "not used" not in line
+
+
+def test_ids_that_start_anew_in_each_fold_are_no_groups_once_switched_off():
+    table = binary().assign(id=ROWS % 200, fold=ROWS // 200)
+    assert "--id none" in refused(table, fold="fold")
+    assert units(table, fold="fold", id="none") == 600
+
+
+def test_a_repeated_id_may_be_named_as_the_group():
+    table = binary().assign(id=ROWS // 10)
+    assert "--group" in refused(table)
+    assert units(table, group="id") == 60

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from tests.experiment.reading import holds, models, read, refused
-from tests.helpers import binary, values
+from tests.helpers import binary, results, values
 
 SPLITS = np.repeat(["train", "val", "test"], [300, 100, 200])
 TRAIN, VAL, TEST = slice(300), slice(300, 400), slice(400, None)
@@ -215,3 +215,29 @@ def test_without_a_truth_for_the_test_rows_the_validation_rows_are_judged(withhe
     assert read(table).read_as.startswith("200 validation rows")
     assert "--drop-missing" in refused(table, **gate)
     assert holds(models({"a": table}, drop_missing=True, **gate)["a"], table[200:400])
+
+
+@pytest.mark.parametrize("stray", [[2] * 5, [-1] * 200, [0.05, 0.95] * 100], ids=["class", "unlabelled", "smoothed"])
+@pytest.mark.parametrize("columns", [["y_pred"], ["y_pred", "y_score"]])
+def test_training_labels_do_not_change_the_task(stray, columns):
+    clean = binary()[["y_true", *columns]]
+    table = clean.assign(split=np.repeat(["train", "val", "test"], 200), y_true=[*stray, *clean.y_true[len(stray) :]])
+    report = results(table)
+    assert (report.task, report.runs[0].metrics) == ("binary", results(clean[400:]).runs[0].metrics)
+    assert f"Left out {len(stray)} train rows whose truth is no class of the judged rows." in report.inferred
+
+
+def test_validation_rows_need_no_predictions():
+    table = binary().assign(split=np.repeat(["train", "val", "test"], 200))
+    table.loc[:399, ["y_pred", "y_score"]] = np.nan
+    assert holds(models({"a": table})["a"], table[400:])
+
+
+def test_trainval_is_training():
+    assert [each.name for each in read(binary().assign(split=["trainval", "test"] * 300)).test_sets] == ["test"]
+
+
+def test_a_class_that_the_validation_rows_spell_otherwise_is_not_left_out():
+    table = binary()[["y_true", "y_score"]].assign(split=np.repeat(["train", "val", "test"], 200))
+    names = np.where(table.y_true == 0, "ok", np.where(table.split == "val", "Fraud", "fraud"))
+    assert "letter case" in refused(table.assign(y_true=names))

@@ -1,5 +1,7 @@
 """Following a refusal gives the right value, and tables that have one reading need no advice."""
 
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,6 +35,12 @@ CASES = {
         {"y_true": WORDS[TRUTH], "y_pred": np.array(["well", "Ill"])[LABELS]},
         {},
         {"class_names": "Ill=ill"},
+        ACCURACY,
+    ),
+    "an equals sign in the labels": (
+        {"y_true": np.array(["<=50K.", ">50K."])[TRUTH], "y_pred": np.array(["<=50K", ">50K"])[LABELS]},
+        {},
+        {"class_names": "<=50K=<=50K.,>50K=>50K."},
         ACCURACY,
     ),
     "leading zeros": (
@@ -97,7 +105,7 @@ def test_following_the_advice_gives_the_right_value(case):
     message = refusal(table, **options)
     assert [name for name, value in advised.items() if value is not None and flag_of(name) not in message] == []
     if isinstance(pairs := advised.get("class_names"), str):
-        assert f"--class-names {pairs}" in message
+        assert f"--class-names {shlex.quote(pairs)}" in message
     assert values(table, **options | advised)[key] == pytest.approx(expected)
 
 
@@ -173,6 +181,17 @@ def test_more_classes_than_rows_need_no_question():
 def test_a_rating_called_confidence_is_left_unused():
     table = {"y_true": TRUTH, "y_pred": LABELS, "confidence": np.arange(len(TRUTH)) % 5 + 1}
     assert "not used: `confidence`" in results(table).read_as
+
+
+@pytest.mark.parametrize("names", [("P_BAD1", "P_BAD0"), ("proba_y_1", "proba_y_0")])
+def test_numbered_class_columns_go_by_their_numbers(names):
+    table = {"y_true": TRUTH, names[0]: CHANCES, names[1]: 1 - CHANCES}
+    assert values(table)["roc_auc"] == pytest.approx(AUC[1])
+
+
+def test_y_score_is_a_score_though_no_row_is_called_positive():
+    table = {"y_true": TRUTH, "y_pred": 0 * LABELS, "y_score": 0.5 + CHANCES / 2}
+    assert values(table)["roc_auc"] == pytest.approx(AUC[1])
 
 
 def test_a_named_score_is_never_a_confidence():

@@ -146,7 +146,9 @@ def _is_confidence(scores: Scores, numbers: Array, labels: Array, options: Optio
         return not (numbers.min() < 0.5 and one_cut_gives(labels, numbers))
     if numbers.min() < 0.5 or outside_unit(numbers).any():
         return False
-    return not labels.any() or not one_cut_gives(labels, numbers)
+    if not labels.any():  # a cut above all the scores would give these labels too, so the name decides
+        return name_key(scores.columns[0]) not in conventions.UNMISTAKABLE
+    return not one_cut_gives(labels, numbers)
 
 
 def _owner(run: RunTable, scores: Scores, numbers: Array, labels: Array | None, options: Options) -> tuple[int, str]:
