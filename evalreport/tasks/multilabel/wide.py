@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from evalreport.common.arrays import Array
 from evalreport.errors import EvalReportError, listing, quoted
@@ -16,6 +17,7 @@ from evalreport.schema.evidence import Evidence
 from evalreport.schema.roles import Columns
 from evalreport.schema.values import Values, normalise
 from evalreport.sources.column import Column
+from evalreport.sources.numbers import to_numpy
 from evalreport.sources.table import Table
 from evalreport.tasks.multilabel.sets import SetCells, empty_mask
 
@@ -105,6 +107,10 @@ def _flags_among(table: Table, family: Family) -> Family:
 def _flags(column: Column) -> Array | None:
     """For all its cells: 1 or 0, or -1 where one is missing. None unless it holds only such a pair as yes and no."""
     cells = column.cells
+    if pa.types.is_integer(cells.data.type) and not cells.data.null_count:  # the usual case, and much quicker
+        codes = to_numpy(cells.data)
+        if 0 <= codes.min() <= codes.max() <= 1:
+            return codes
     if cells.is_vector or cells.has_fractions or len(cells.encoded[1]) > 10:  # a few spellings of each
         return None
     values = Values.read(Column(cells), {})
@@ -113,8 +119,8 @@ def _flags(column: Column) -> Array | None:
 
 
 def gathered(table: Table, family: Family) -> Column:
-    columns = [table[name] for name in family.values()]
-    first = columns[0]
+    labels, names = sorted(family), list(family.values())  # as the report orders them, which saves a copy
+    columns, first = [table[family[label]] for label in labels], table[names[0]]
     mask = empty_mask(len(columns), len(first.cells.data), table.origin.name)
     missing = np.zeros(mask.shape[1], bool)
     for place, column in enumerate(columns):
@@ -123,8 +129,8 @@ def gathered(table: Table, family: Family) -> Column:
             raise column.refuse(row, "is neither 0 nor 1, as the cells of a label's column must be. Mend or remove it")
         mask[place] = flags == 1
         missing |= flags < 0
-    name = f"{first.name} … {columns[-1].name}"
-    return Column(SetCells(name, first.cells, list(family), mask, missing), first.rows)
+    name = f"{first.name} … {names[-1]}"
+    return Column(SetCells(name, first.cells, labels, mask, missing), first.rows)
 
 
 def _first_odd_row(column: Column) -> int:
