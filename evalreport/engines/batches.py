@@ -71,7 +71,8 @@ class BatchReader:
         if rows is None:
             return
         truths = mixed(number_bits(rows.sample.truth))
-        sums.add("rows", np.array([rows.keys.sum(), (rows.keys * (truths | np.uint64(1))).sum()]))
+        with_truths = rows.keys * (truths | np.uint64(1))
+        sums.add("rows", np.array([rows.keys.sum(), with_truths.sum(), len(truths)], np.uint64))
         if not in_full:
             return
         beside = [rows.units] if origin.group else []

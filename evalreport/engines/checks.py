@@ -4,8 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from evalreport.engines.engine import Engine, UnsupportedError
-from evalreport.engines.origins import Origins
+from evalreport.engines.engine import UnsupportedError
 from evalreport.engines.passes import Passes
 from evalreport.errors import EvalReportError, quoted
 from evalreport.experiment.build import Assembled
@@ -44,33 +43,43 @@ def refuse_task(engine: str, experiment: Experiment) -> None:
 
 
 def refuse_unlike_rows(assembled: Assembled, passes: Passes) -> None:
-    """After the first pass, of the runs that the pilot shows on the same rows."""
-    origins, checks, options = passes.origins, passes.checks, assembled.options
-    for index, (run, origin) in enumerate(zip(assembled.runs, origins.runs, strict=True)):
-        if all(run.part.split != split.name for split in assembled.experiment.test_sets):
-            continue
-        _refuse_stacked(assembled, passes, index)
-        first = origin.cohort[0]
-        both = " and ".join(dict.fromkeys([origins.title(first), origins.title(index)]))
-        same_keys, same_truths = checks[index]["rows"] == checks[first]["rows"]
-        if same_keys and not same_truths and origin.key and not options.history:
-            raise UnsupportedError(
-                f"{both}: the runs have the same values of {quoted(origin.key.name)}, but for some another truth. "
-                "One id cannot have two truths",
-                "Check the test sets; to find the row, join them",
-            )
-        if same_keys and same_truths and not np.array_equal(checks[index]["beside"], checks[first]["beside"]):
+    """After the first pass, which has summed the hashes of all rows."""
+    for split in assembled.experiment.test_sets:
+        judged = [index for index, run in enumerate(assembled.runs) if run.part.split == split.name]
+        for index in judged:
+            _refuse_stacked(assembled, passes, index)
+        for first, second in combinations(judged, 2):
+            _refuse_unlike(assembled, passes, first, second)
+
+
+def _refuse_unlike(assembled: Assembled, passes: Passes, first: int, second: int) -> None:
+    mine, theirs, options = passes.checks[first], passes.checks[second], assembled.options
+    run, other, key = assembled.runs[first], assembled.runs[second], passes.origins.runs[first].key
+    both = " and ".join(dict.fromkeys(map(passes.origins.title, (first, second))))
+    same_keys, same_truths, same_length = mine["rows"] == theirs["rows"]
+    if same_truths:
+        if run.cohort == other.cohort and not np.array_equal(mine["beside"], theirs["beside"]):
             raise UnsupportedError(
                 f"{both}: the runs share their rows, but differ in the weight, cost, group, fold or slice of some",
                 "Give each row one value",
             )
-        seeds = [at for at in origin.cohort if assembled.runs[at].model == run.model]
-        if not np.array_equal(checks[index]["rows"], checks[seeds[0]]["rows"]):
-            raise EvalReportError(
-                f"{origins.title(index)}: seed {run.part.seed} of {quoted(run.entry.name)} is on other rows than seed "
-                f"{assembled.runs[seeds[0]].part.seed}, so their mean would mix two kinds of noise. Keep the rows that "
-                "all seeds share."
-            )
+    elif run.model == other.model:
+        raise EvalReportError(
+            f"{both}: seeds {run.part.seed} and {other.part.seed} of {quoted(run.entry.name)} are on different rows, "
+            "so their mean would mix two kinds of noise. Keep the rows that all seeds share."
+        )
+    elif key and same_keys and not options.history:
+        raise UnsupportedError(
+            f"{both}: the runs have the same values of {quoted(key.name)}, but for some another truth. One id cannot "
+            "have two truths",
+            "Check the test sets",
+        )
+    elif same_length and not (key or options.id or options.history):  # more often another order than another test set
+        raise UnsupportedError(
+            f"{both}: the runs have equally many rows, but as the {passes.engine.name} engine reads them, not the "
+            "same truths in the same places",
+            "Name the column that identifies each row with --id, add --id none if they are other rows",
+        )
 
 
 def _refuse_stacked(assembled: Assembled, passes: Passes, index: int) -> None:
@@ -80,20 +89,6 @@ def _refuse_stacked(assembled: Assembled, passes: Passes, index: int) -> None:
         is_repeated = len(np.unique(blocks[:, 0])) == 1 and len(np.unique(blocks[:, 1])) < len(blocks)
         if is_repeated and blocks[0, 0] >= FEWEST_ROWS:
             raise stacked_error(assembled.runs[index].entry, [held.name])
-
-
-def refuse_unmatched(experiment: Experiment, origins: Origins, engine: Engine, options: Options) -> None:
-    """Equally many rows that do not match are more often the same rows in another order than another test set."""
-    if options.id or options.history or any(origin.key for origin in origins.runs):
-        return
-    for split in experiment.test_sets:
-        for first, second in combinations(split.models, 2):
-            if first.cohort is not second.cohort and len(first.cohort.sample) == len(second.cohort.sample):
-                raise UnsupportedError(
-                    f"{quoted(first.name)} and {quoted(second.name)} have equally many rows, but as the {engine.name} "
-                    "engine reads them, not the same truths in the same order",
-                    "Name the column that identifies each row with --id, add --id none if they are other rows",
-                )
 
 
 def refuse_misjudged_classes(assembled: Assembled, experiment: Experiment) -> None:

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from pyarrow import fs
 
 from evalreport.engines.engine import UnsupportedError
-from evalreport.engines.locations import is_remote
+from evalreport.engines.locations import is_remote, title_of
 from evalreport.errors import EvalReportError, empty, listing
 from evalreport.sources.delta import is_delta, open_delta
 from evalreport.sources.parquet import Parts, check_format, open_parts, parquet_parts, parts_among, readable
@@ -28,13 +28,14 @@ class Dataset:
 
     @classmethod
     def at(cls, location: str) -> Self:
-        with readable(location):
-            parts = _remote_parts(location) if is_remote(location) else _local_parts(location)
+        title = title_of(location)
+        with readable(title):
+            parts = _remote_parts(title, location) if is_remote(location) else _local_parts(location)
             rows = parts.dataset.count_rows()
-        check_format(location, parts.dataset.schema)
+        check_format(title, parts.dataset.schema)
         if not rows:
-            raise empty(location, "holds no rows")
-        return cls(location, parts.dataset, parts.partition_keys, rows)
+            raise empty(title, "holds no rows")
+        return cls(title, parts.dataset, parts.partition_keys, rows)
 
     def head(self, rows: int) -> pa.Table:
         return next(self.pieces(self.files.schema.names, rows))
@@ -79,21 +80,21 @@ def _local_parts(location: str) -> Parts:
     return Parts(ds.dataset(path, format="parquet"), (), is_in_written_order=True)
 
 
-def _remote_parts(location: str) -> Parts:
+def _remote_parts(title: str, location: str) -> Parts:
     """Credentials, region and endpoint come from where Arrow's file systems look for them."""
     store, root = fs.FileSystem.from_uri(location)
     kind = store.get_file_info(root).type
     if kind == fs.FileType.NotFound:
-        raise EvalReportError(f"{location}: no such file or folder. Check the address, and the right to list it.")
+        raise EvalReportError(f"{title}: no such file or folder. Check the address, and the right to list it.")
     if kind == fs.FileType.File:
         return Parts(ds.dataset(root, format="parquet", filesystem=store), (), is_in_written_order=True)
     if store.get_file_info(f"{root}/_delta_log").type == fs.FileType.Directory:
-        return open_delta(location, location)
+        return open_delta(title, location)
     found = [PurePosixPath(each.path) for each in store.get_file_info(fs.FileSelector(root, recursive=True))]
     if parts := parts_among(found, PurePosixPath(root)):
-        return open_parts(location, parts, PurePosixPath(root), store)
+        return open_parts(title, parts, PurePosixPath(root), store)
     names = sorted(path.name for path in found if str(path.parent) == root)
     raise EvalReportError(
-        f"{location} is not one Parquet or Delta table: it holds {listing(names, 6) or 'nothing'}. Give the address "
+        f"{title} is not one Parquet or Delta table: it holds {listing(names, 6) or 'nothing'}. Give the address "
         "of each run's table."
     )

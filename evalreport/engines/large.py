@@ -14,6 +14,7 @@ from evalreport.engines.batches import BatchReader
 from evalreport.engines.engine import Batch, Engine, UnsupportedError
 from evalreport.engines.experiment import Merger
 from evalreport.engines.merged.questions import Address
+from evalreport.engines.merged.ranking import LEVELS
 from evalreport.engines.merged.rows import BUCKETS
 from evalreport.engines.origins import Origins, Tracer, categories_in, splits_of
 from evalreport.engines.passes import Passes, UnsteadyRowsError
@@ -25,8 +26,6 @@ from evalreport.experiment.parts import Part
 from evalreport.options import Options
 from evalreport.results.report import Results
 
-# With this many levels a ranking metric is within about 5e-6 whatever the order on each.
-LEVELS = 2**18
 ALL_LEVELS = 2**22  # of all runs and classes, and again of all their slices: each takes about 100 bytes
 FEWEST_LEVELS = 2**8
 MOST_BUCKET_TOTALS = 2**27  # 1 GB on each thread or executor
@@ -74,9 +73,7 @@ class LargeReport:
 
         def after_first_pass() -> None:
             checks.refuse_unlike_rows(assembled, passes)
-            experiment = Merger(assembled, passes).experiment()
-            checks.refuse_misjudged_classes(assembled, experiment)
-            checks.refuse_unmatched(experiment, origins, self.engine, self.options)
+            checks.refuse_misjudged_classes(assembled, Merger(assembled, passes).experiment())
 
         results, merger = passes.settled(one_round, after_first_pass)
         bounds = [bound for run in merger.runs.values() for bound in run.ranking_bounds()]

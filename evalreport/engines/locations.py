@@ -26,6 +26,11 @@ def is_remote(source: object) -> bool:
     return isinstance(source, str) and bool(re.match("(s3|gs)://", source))
 
 
+def title_of(location: object) -> str:
+    """For messages and names. An address may hold keys before its bucket or in its query."""
+    return re.sub(r"(?<=://)[^/]*@|\?.*", "", str(location)) if is_remote(location) else str(location)
+
+
 def is_in_spark(source: object) -> bool:
     """By its module's name, since pyspark takes a second to import and may be absent."""
     return source.startswith(TABLE) if isinstance(source, str) else type(source).__module__.startswith("pyspark.sql.")

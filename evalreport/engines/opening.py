@@ -8,7 +8,7 @@ from typing import Any
 from evalreport.engines.checks import refuse_options
 from evalreport.engines.datasets import Dataset
 from evalreport.engines.engine import Engine, UnsupportedError
-from evalreport.engines.locations import TABLE, FarGatherer, is_in_spark, is_parquet, is_remote
+from evalreport.engines.locations import TABLE, FarGatherer, is_in_spark, is_parquet, is_remote, title_of
 from evalreport.engines.spark import Spark, collected
 from evalreport.engines.stream import Stream
 from evalreport.experiment.gather import Gatherer, is_path
@@ -47,7 +47,7 @@ class LargeGatherer(Gatherer):
 
     def open_one(self, source: Any, name: str) -> Loaded:
         is_local = is_path(source) and not is_remote(source) and not is_in_spark(source)
-        title = str(source) if is_path(source) else name
+        title = title_of(source) if is_path(source) else name
         if is_local and not Path(source).exists():
             return super().open_one(source, name)  # which says so
         if is_in_spark(source) and self.engine != "spark":
@@ -74,7 +74,7 @@ class LargeGatherer(Gatherer):
                 )
         held = [(part.table.origin.name, self._sources[part.table]) for part in parts]
         if self.engine == "stream":
-            return parts, Stream([Dataset.at(title) for title, _ in held])
+            return parts, Stream([Dataset.at(str(source)) for _, source in held])
         return parts, Spark(held)
 
 
@@ -86,8 +86,7 @@ def _loaded(source: Any, name: str, table: Table) -> Loaded:
         qualified = source.removeprefix(TABLE)
         return Loaded(table, qualified.rpartition(".")[2], Source(source), (qualified,))
     if is_remote(source):
-        address = source.partition("?")[0]  # what follows may hold a secret
-        stem, qualifiers = run_names(Path("/", *PurePosixPath(address).parts[1:]))
+        stem, qualifiers = run_names(Path("/", *PurePosixPath(title_of(source)).parts[1:]))
         return Loaded(table, stem, Source(qualifiers[-1]), qualifiers)
     stem, qualifiers = run_names(Path(source))
     return Loaded(table, stem, Source(qualifiers[-1]), qualifiers, (Path(source),))

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 # Executors merge this many partitions' sums into one, so that 10,000 partitions send the driver 157.
 FAN_IN = 64
+FEW_PARTITIONS = 4  # the driver merges so few sooner than Spark starts another stage
 _PARTITION_BITS = 33  # until a partition's start is known, places count as `monotonically_increasing_id` does
 _PACKED = "partition long, sums binary"
 
@@ -108,8 +109,11 @@ class Spark(Engine):
 
         work = partial(_gathered, gather, table, self.batch_rows({table: names}), self._starts.get(table, {}))
         packed = self._frames[table].select(*map(_escaped, names)).mapInArrow(work, _PACKED)
-        merged = packed.repartition(floor(col("partition") / FAN_IN)).mapInArrow(_merged, _PACKED)
-        found = _unpacked(row.sums for row in merged.toLocalIterator())
+        if table in self._starts and len(self._starts[table]) <= FEW_PARTITIONS:
+            found = _unpacked(row.sums for row in packed.collect())
+        else:
+            merged = packed.repartition(floor(col("partition") / FAN_IN)).mapInArrow(_merged, _PACKED)
+            found = _unpacked(row.sums for row in merged.toLocalIterator())
         if "refusal" in found:
             raise EvalReportError(found["refusal"][1])
         sizes = dict(sorted(found["sizes"].items())) if "sizes" in found else {}

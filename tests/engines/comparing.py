@@ -63,6 +63,8 @@ def differences(found, expected, bound, widths, path=""):
                 yield f"{path}: an interval {mine:.4g} wide, not {theirs:.4g}"
         if "support" in expected and abs(found.pop("support") / expected.pop("support") - 1) > 2 * widths:
             yield f"{path}: support"
+        if 0.02 < (expected.get("p_value") or 0) < 0.1:  # so near the line, 5% of a width can turn it
+            del expected["verdict"]
         for key in expected:
             yield from differences(found[key], expected[key], bound, widths, f"{path}.{key}")
     elif isinstance(expected, list | tuple) and isinstance(found, list | tuple) and len(found) == len(expected):

@@ -1,6 +1,5 @@
 """The levels on which all batches count their scores, so that the counts add."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,9 +7,10 @@ import numpy as np
 
 from evalreport.common.arrays import Array
 
-# Average precision is most sensitive among the highest scores. With this power the levels there are the finest, and
-# those at the bottom hold one and a half times their share.
-_CROWDING = 1.5
+# Between two neighbours of a sample lie anything from none to several times their share of all rows. Between every
+# eighth value, that evens out.
+_STRIDE = 8
+_CURVE_POINTS = 2**12  # levels at the quantiles of all scores, which draw the curves where there are no positives
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,18 +18,38 @@ class Grid:
     edges: Array  # rising; level i holds the values from edges[i - 1] up to, but not including, edges[i]
 
     @classmethod
-    def following(cls, samples: Sequence[tuple[Array, int]]) -> Self:
-        """For each sample, about so many edges at its quantiles. A value that it repeats gets a level to itself."""
-        everything = np.concatenate([values for values, _ in samples]).astype(float)
-        ends = [everything.min(), everything.max()]
-        edges = [np.array(ends)]
-        for values, count in samples:
-            knots = np.sort(np.concatenate([values, ends]))
-            positions = (1 - np.linspace(0, 1, count) ** _CROWDING) * (len(knots) - 1)
-            found = np.interp(positions, np.arange(len(knots)), knots)
-            repeated = np.intersect1d(found, knots[1:][knots[1:] == knots[:-1]])
-            edges += [found, np.nextafter(repeated, np.inf)]
-        return cls(np.unique(np.concatenate(edges)))
+    def at_quantiles(cls, sampled: Array, size: int) -> Self:
+        """A value that the sample repeats gets a level to itself."""
+        knots = np.sort(sampled.astype(float))
+        edges = np.interp(np.linspace(0, len(knots) - 1, size), np.arange(len(knots)), knots)
+        repeated = np.intersect1d(edges, knots[1:][knots[1:] == knots[:-1]])
+        return cls(np.union1d(edges, np.nextafter(repeated, np.inf)))
+
+    @classmethod
+    def for_ranking(cls, scores: Array, is_positive: Array, size: int) -> Self:
+        """From a sample, which is taken to stand for many more rows, spread evenly between its own."""
+        marks = np.sort(scores[is_positive])
+        knots = np.unique(
+            np.concatenate([marks[::_STRIDE], marks[:_STRIDE], marks[-_STRIDE:], [scores.min(), scores.max()]])
+        )
+        coarse = cls.at_quantiles(scores, min(size, _CURVE_POINTS))
+        if len(knots) < 2:
+            return coarse
+        positives, negatives = (np.histogram(scores[rows], knots)[0] + 0.5 for rows in (is_positive, ~is_positive))
+        return coarse.refined(knots[:-1], knots[1:], positives, negatives, size)
+
+    def refined(self, lows: Array, highs: Array, positives: Array, negatives: Array, size: int) -> Self:
+        """With about `size` more edges in these rising stretches, where rows of unknown order would matter most.
+
+        Cut into k levels, a stretch's doubt falls to a kth. The sum is least with k as the root of the doubt.
+        """
+        tp, fp = (np.cumsum(each[::-1])[::-1] for each in (positives, negatives))
+        of_precision = (positives * fp + negatives * tp) / (tp + fp) ** 2
+        roots = np.sqrt(positives * (of_precision + negatives / fp[0])) * (lows < highs)
+        pieces = (roots * (size / (roots.sum() or 1))).astype(np.intp) + 1
+        stretch = np.repeat(np.arange(len(pieces)), pieces)
+        share = (np.arange(len(stretch)) - (np.cumsum(pieces) - pieces)[stretch]) / pieces[stretch]
+        return type(self)(np.union1d(self.edges, lows[stretch] * (1 - share) + highs[stretch] * share))
 
     def __len__(self) -> int:
         return len(self.edges) + 1

@@ -22,6 +22,9 @@ from evalreport.stats.run import FOLDS, Run
 if TYPE_CHECKING:
     from evalreport.engines.merged.run import MergedRun
 
+TOLERANCE = 1e-5  # a fiftieth of the last digit that a report prints
+LEVELS = 2**18  # of a run's grid, if memory allows; well placed, they keep the bound under the tolerance
+
 
 @dataclass(frozen=True)
 class Ranked:
@@ -61,11 +64,12 @@ class GridSteps(Steps):
             return 0.0
         at = np.flatnonzero(self.is_mixed & (self.positives > 0))
         tp, fp, positives, negatives = self.tp[at], self.fp[at], self.positives[at], self.negatives[at]
-        typical = self._typical_precision()[at]
-        reach = np.maximum(tp / (tp + fp - negatives) - typical, typical - _over(tp - positives, tp - positives + fp))
-        shares = positives / self.tp[-1], negatives / self.fp[-1]
-        roc_auc, average_precision = (shares[0] * shares[1]).sum() / 2, (shares[0] * reach).sum()
-        return float(max(roc_auc, average_precision, np.minimum(*shares).max(initial=0)))
+        tp_before, fp_before, typical = tp - positives, fp - negatives, self._typical_precision()[at]
+        roc_auc = (positives * negatives).sum() / (2 * self.tp[-1] * self.fp[-1])
+        reach = np.maximum(tp / (tp + fp_before) - typical, typical - _over(tp_before, tp_before + fp))
+        average_precision = (positives * reach).sum() / self.tp[-1]
+        gaps = np.maximum(tp / self.tp[-1] - fp_before / self.fp[-1], fp / self.fp[-1] - tp_before / self.tp[-1])
+        return float(max(roc_auc, average_precision, gaps.max(initial=0) - self.widest_gap()))
 
 
 def _over(part: Array, whole: Array) -> Array:
@@ -80,8 +84,20 @@ class MergedLevels(OfBuckets[Areas], Levels):
 
     def __init__(self, run: "MergedRun", ranked: Ranked) -> None:
         self.run, self.sample, self.ranked = run, run.sample, ranked
-        self.grid = run.score_grid(ranked)
-        self._counted = totals = run.ask(("levels", ranked), lambda: partial(_count_levels, self.grid, ranked))
+        self._count_on(run.score_grid(ranked))
+        has_room = run.address.part is None and 2 * run.setting.levels >= LEVELS
+        if has_room and not self._counted.is_guess and self.steps.bound() > TOLERANCE:
+            self._count_on(run.grid((ranked, "refined"), lambda _: self._refined()))
+
+    def _refined(self) -> Grid:
+        """The sample placed the levels badly, as it does if it holds few positives. The counts do better."""
+        rising = (each[::-1] for each in (self.lowest, self.highest, self.steps.positives, self.steps.negatives))
+        lows, highs, positives, negatives = rising
+        return Grid(lows[:0]).refined(lows, highs, positives, negatives, self.run.setting.levels)
+
+    def _count_on(self, grid: Grid) -> None:
+        run, self.grid = self.run, grid
+        self._counted = totals = run.ask(("levels", grid), lambda: partial(_count_levels, grid, self.ranked))
         rows = totals["rows"].reshape(2, -1)
         self._used = np.flatnonzero(rows.any(axis=0))[::-1]
         self._kind_rows = rows[:, self._used]
@@ -100,7 +116,7 @@ class MergedLevels(OfBuckets[Areas], Levels):
     def tally(self, amount: Loss | None, by_fold: bool) -> Array:
         """Always gathered by fold, since whoever wants one of the two soon wants the other."""
         totals = self.run.ask(
-            ("by fold", self.ranked, amount), lambda: partial(_add_by_fold, self.grid, self.ranked, amount)
+            ("by fold", self.grid, amount), lambda: partial(_add_by_fold, self.grid, self.ranked, amount)
         )
         folded = self._on_used(totals["amounts"]).reshape(FOLDS, 2, -1)
         return folded if by_fold else np.asarray(folded.sum(axis=0))
@@ -118,7 +134,7 @@ class MergedLevels(OfBuckets[Areas], Levels):
         def question() -> Question:
             return partial(_add_effects, self.grid, self.ranked, self._effects())
 
-        return self.run.ask(("effects", self.ranked), question, after=self._counted)
+        return self.run.ask(("effects", self.grid), question, after=self._counted)
 
     def _effects(self) -> dict[Area, Array]:
         """For each kind of row on the grid, and each unit of its weight."""

@@ -24,7 +24,6 @@ from evalreport.stats.run import Run
 
 Kept = TypeVar("Kept")
 
-_NEGATIVE_LEVELS = 16  # times fewer than for the positives: they only draw curves where there are no positives
 _QUANTILE_LEVELS = 2**16  # a median's interval is read off these; at a billion rows it spans four
 
 
@@ -171,22 +170,21 @@ class MergedRun(Run):
         return self.setting.part_levels if self.address.part else self.setting.levels
 
     def score_grid(self, ranked: Ranked) -> Grid:
-        def samples(pilot: Run) -> list[tuple[Array, int]]:
-            scores, size = ranked.scores(pilot), self._grid_size
-            return [(scores[ranked.is_positive(pilot)], size), (scores, size // _NEGATIVE_LEVELS)]
-
-        return self._grid(ranked, self._grid_size, samples)
+        size = self._grid_size
+        return self.grid(
+            (ranked, size), lambda pilot: Grid.for_ranking(ranked.scores(pilot), ranked.is_positive(pilot), size)
+        )
 
     def value_grid(self, values: Loss) -> Grid:
         size = min(self._grid_size, _QUANTILE_LEVELS)
-        return self._grid(values, size, lambda pilot: [(values(pilot), size)])
+        return self.grid((values, size), lambda pilot: Grid.at_quantiles(values(pilot), size))
 
-    def _grid(self, of: object, size: int, samples: Callable[[Run], list[tuple[Array, int]]]) -> Grid:
+    def grid(self, name: object, make: Callable[[Run], Grid]) -> Grid:
         """A part's own few sampled rows would place its levels badly, so those of all rows do."""
         whole, grids = self.address._replace(part=None), self.setting.grids
-        if (name := signature([whole, of, size])) not in grids:
-            grids.setdefault(name, Grid.following(samples(self.setting.pilot_of(whole))))
-        return grids[name]
+        if (key := signature([whole, name])) not in grids:
+            grids.setdefault(key, make(self.setting.pilot_of(whole)))
+        return grids[key]
 
 
 def _add_total(of_rows: Callable[[Run], Array], combine: np.ufunc, rows: Rows, sums: Sums) -> None:

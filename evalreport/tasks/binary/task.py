@@ -107,7 +107,7 @@ class Binary(Classification):
     def with_details(self, result: RunResult, context: Context) -> RunResult:
         detailed = with_details(result, context, self.classes.names, self.options)
         has_abstained = context.run.has("predictions") and context.run.confusion.counts.unanswered > 0
-        return replace(detailed, unknown_labels=list(self.classes.abstentions)) if has_abstained else detailed
+        return replace(detailed, unknown_labels=list(self.classes.abstentions) if has_abstained else [])
 
     def compared_in_details(self) -> Sequence[str]:
         return [key for goal in goals_of(self.options) for key in goal.compared]
