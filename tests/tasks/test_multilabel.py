@@ -1,6 +1,8 @@
 """The multilabel task: its numbers against scikit-learn's, and each feature that other tasks have."""
 
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -304,3 +306,14 @@ def test_the_sample(command):
     status, printed, _ = command(SAMPLES / "tags", "-o", "report.html", "-o", "report.json")
     assert status == 0 and "weakest label" in " ".join(printed.split())
     assert command("report.json", "-o", "again.html")[0] == 0
+
+
+@pytest.mark.parametrize(("split", "words"), [(False, "tuned on these rows"), (True, "chosen on the validation rows")])
+def test_the_page_gives_the_thresholds_and_where_they_were_chosen(split, words):
+    table = wide(*tagged(), **({"split": ["validation", "test"] * 300} if split else {}))
+    report = evalreport.evaluate(table)
+    report.save("report.md")
+    page = Path("report.md").read_text("utf-8")
+    assert words in page
+    for label, each in report.results.leader.class_thresholds.items():
+        assert re.search(rf"\| {label} +\| +{each.recommended.tuned.threshold} \|", page)
