@@ -16,11 +16,11 @@ def _noisy(random, ease):
 
 # Each turns the questions' ease, which the two runs share, into one run's grades.
 GRADES = {
-    "Pass or fail, 50% pass": ("g", lambda random, ease: (_noisy(random, ease) > 0) * 1),
-    "Pass or fail, 95% pass": ("g", lambda random, ease: (_noisy(random, ease) > -2.33) * 1),
-    "1 to 5 stars, mostly 5": ("g", lambda random, ease: np.rint(4.8 + _noisy(random, ease)).clip(1, 5)),
-    "0 to 1, mostly near 1": ("g", lambda random, ease: expit(3 + 1.5 * _noisy(random, ease))),
-    "Seconds, log-normal with a spread of 1": ("g:lower", lambda random, ease: np.exp(_noisy(random, ease) / 2**0.5)),
+    "Pass or fail, 50% pass": lambda random, ease: (_noisy(random, ease) > 0) * 1,
+    "Pass or fail, 95% pass": lambda random, ease: (_noisy(random, ease) > -2.33) * 1,
+    "1 to 5 stars, mostly 5": lambda random, ease: np.rint(4.8 + _noisy(random, ease)).clip(1, 5),
+    "0 to 1, mostly near 1": lambda random, ease: expit(3 + 1.5 * _noisy(random, ease)),
+    "Log-normal seconds:lower": lambda random, ease: np.exp(_noisy(random, ease) / 2**0.5),
 }
 
 
@@ -30,24 +30,27 @@ def _outcome(results, key, true):
     return value.low <= true <= value.high, verdict in ("better", "worse")
 
 
-def graded(option, draw, questions, repeats):
-    population = np.random.default_rng(SEED)
-    true = draw(population, population.normal(size=POPULATION)).mean()
-
+def graded(true, questions, repeats):
     def trial(random):
         ease, question = random.normal(size=questions).repeat(repeats), np.arange(questions).repeat(repeats)
-        runs = {name: {"question_id": question, "g": draw(random, ease)} for name in "ab"}
-        return _outcome(evalreport.evaluate(runs, grade=option, id="none").results, "g", true)
+        graded_runs = ({key: draw(random, ease) for key, draw in zip(true, GRADES.values(), strict=True)} for _ in "ab")
+        runs = {name: {"question_id": question, **grades} for name, grades in zip("ab", graded_runs, strict=True)}
+        results = evalreport.evaluate(runs, grade=list(GRADES), id="none").results
+        return [_outcome(results, key, value) for key, value in true.items()]
 
     return trial
 
 
 def graded_table(trials):
-    yield "Grade", "Questions", "Interval covers, %", "False verdicts, %"
-    for title, (option, draw) in GRADES.items():
-        for questions, repeats in ((50, 1), (300, 1), (50, 5)):
-            size = f"{questions}, in groups of {repeats}" if repeats > 1 else questions
-            yield title, size, *percents(rates(graded(option, draw, questions, repeats), trials))
+    random = np.random.default_rng(SEED)
+    ease = random.normal(size=POPULATION)
+    true = {option.removesuffix(":lower"): draw(random, ease).mean() for option, draw in GRADES.items()}
+    yield "Questions", "Measured, %", *true
+    for questions, repeats in ((50, 1), (300, 1), (50, 5)):
+        size = f"{questions}, each {repeats} times" if repeats > 1 else questions
+        covers, verdicts = rates(graded(true, questions, repeats), trials).T
+        yield size, "Interval covers", *percents(covers)
+        yield size, "False verdicts", *percents(verdicts)
 
 
 def _rankings(random, queries, *skills):

@@ -117,6 +117,13 @@ class TestJudgementsApart:
         assert "missing_queries" in codes(run, labels=qrels) and "unseen_documents" not in codes(run, labels=qrels)
         assert values(run, labels=qrels, common_rows=True)["ndcg@10"] == approx(np.mean(by_query(table)))
 
+    def test_a_run_cannot_say_which_slice_a_missing_query_is_in(self):
+        judged, kinds = ranked().drop(columns="score"), ranked().query_id % 2
+        run = ranked().drop(columns="relevance").assign(kind=kinds)[120:].reset_index(drop=True)
+        assert "--common-rows" in refusal(run, labels=judged, slice="kind")
+        assert results(run, labels=judged, slice="kind", common_rows=True).runs[0].slices["kind"]["1"].rows == 55
+        assert results(run, labels=judged.assign(kind=kinds), slice="kind").runs[0].slices["kind"]["1"].rows == 60
+
     def test_files_in_the_wrong_place_are_refused(self):
         run, qrels = self.files(ranked())
         assert "--labels" in refusal(run) and "not a run" in refusal(qrels, labels=run)

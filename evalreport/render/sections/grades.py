@@ -61,25 +61,25 @@ def _trade_offs(view: View, keys: Sequence[str]) -> list[Chart]:
     ]
 
 
-def _changed(view: View, run: RunResult, caption: str, unit: str, changed: Sequence[ChangedRow]) -> Table:
+def _changed(view: View, run: RunResult, caption: str, grades: Grades, changed: Sequence[ChangedRow]) -> Table:
     """A column that is the same in both runs, such as the question, stands once; the others, side by side."""
     names = view.tag(view.results.run(view.results.reference)).short, view.tag(run).short
     rows = []
     for each in changed:
-        values = (Cell(view.number(view.primary, value)) for value in (each.reference_value, each.value))
-        same = [(column, text) for column, text in each.shown.items() if each.reference_shown.get(column, text) == text]
-        rows.append(Row([Cell(each.row), *values], beneath=same))
-        rows += [
-            Row([Cell(column), Cell("", notes=[each.reference_shown[column]]), Cell("", notes=[text])])
-            for column, text in each.shown.items()
-            if (column, text) not in same
-        ]
-    return Table(caption, words(unit.capitalize(), *names), rows)
+        differing = [column for column, text in each.shown.items() if each.reference_shown.get(column, text) != text]
+        sides = ((each.reference_value, each.reference_shown), (each.value, each.shown))
+        cells = (
+            Cell(view.number(grades.metric, value), notes=[f"{column}: {shown[column]}" for column in differing])
+            for value, shown in sides
+        )
+        same = [(column, text) for column, text in each.shown.items() if column not in differing]
+        rows.append(Row([Cell(each.row), *cells], beneath=same))
+    return Table(caption, words(grades.unit.capitalize(), *names), rows)
 
 
 def _changed_most(view: View, run: RunResult, grades: Grades) -> list[Block]:
     sides = {f"Losses in {grades.metric}": grades.falls, f"Wins in {grades.metric}": grades.rises}
-    blocks: list[Block] = [_changed(view, run, caption, grades.unit, rows) for caption, rows in sides.items() if rows]
+    blocks: list[Block] = [_changed(view, run, caption, grades, rows) for caption, rows in sides.items() if rows]
     if blocks and view.results.runs[0].retrieval is None and "--show" not in view.results.options:
         blocks.append(Text("To read both runs' cells here, name their column with --show."))
     heading = f"The {grades.units} that changed most in {view.tag(run).short}"

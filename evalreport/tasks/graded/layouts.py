@@ -21,7 +21,7 @@ from evalreport.tasks.graded.grades import Grade, GradedSchema, grades_in
 from evalreport.tasks.graded.table import GradedTable
 from evalreport.tasks.grading.tables import first_rows, new_column, refuse_options, with_columns
 
-_OF_PREDICTIONS = ("truth", "pred", "score", "proba", "confidence", "labels")
+_OF_PREDICTIONS = ("truth", "pred", "score", "proba", "confidence", "labels", "constant")
 _LESS_IS_BETTER = re.compile(
     r"(total|mean|response|input|output)?"
     r"(latency|duration|time|cost|tokens|tokencount|toxicity|hallucination|error|loss|wer|cer)(s|ms|seconds|usd|rate)?"
@@ -61,6 +61,9 @@ def _run_table(seen: Evidence, schema: Schema) -> GradedTable:
             f"{table.origin.name} marks no column as a grade. {columns_of(table)} Name the scores with --grade."
         )
     table.prefetch([grade.column for grade in grades])
+    for column in (table[grade.column] for grade in grades):
+        if not column.cells.is_numeric and not column.cells.is_vector and not _holds_grades(column):
+            raise column.refuse(0, "is no grade, nor is any other cell. Write numbers, or pass and fail")
     run = GradedTable.of(seen.name, seen.loaded, table, schema.of(grades))
     return replace(run, notes=(*table.notes, *marked.notes))
 
@@ -145,7 +148,8 @@ def _by_filter(table: Table) -> _Marked:
             grades.append(replace(_by_name(metric), column=keys[0], meaning=meaning))
     if len(by_filter) > 1:
         notes.append(f"Each document is one row. A grade that names no filter is of {quoted(next(iter(by_filter)))}.")
-    return _Marked(with_columns(once, columns), grades, tuple(notes))
+    once = replace(with_columns(once, columns), grades=tuple(column.name for column in columns[1:]))
+    return _Marked(once, grades, tuple(notes))
 
 
 LAYOUT = Layout("grades", _propose, _run_table)

@@ -49,8 +49,8 @@ class GradedReader(Reader):
         sides = {
             side: [each.column for each in schema.grades if each.direction == side] for side in ("higher", "lower")
         }
-        graded_by = ", ".join(f"{names_of(names)} ({side} is better)" for side, names in sides.items() if names)
-        return [f"graded by {graded_by}"]
+        listed = ", ".join(f"{names_of(names)} ({side} is better)" for side, names in sides.items() if names)
+        return [f"grades {listed}"]
 
 
 def _ungraded(left_out: LeftOut, schema: GradedSchema) -> Ungraded:

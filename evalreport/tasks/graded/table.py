@@ -44,8 +44,9 @@ class GradedTable(RunTable):
 
     @property
     def columns(self) -> list[Column]:
-        """With the model's answers, which must not be taken for ids where two runs mostly agree."""
-        return [self.truth.column, *answer_columns(self.table), *self.outputs.values()]
+        """With the model's answers and its other grades, which neither name nor describe the cases."""
+        other_grades = (self.table[name] for name in self.table.grades)
+        return [self.truth.column, *answer_columns(self.table), *other_grades, *self.outputs.values()]
 
     def gaps(self) -> list[tuple[Column, Array]]:
         masks = {name: ~np.isfinite(grades) for name, grades in self.grades.items()}

@@ -31,9 +31,9 @@ def with_columns(table: Table, columns: Sequence[Column]) -> Table:
     return replace(table, columns=[*columns, *(column for column in table.columns if column.name not in names)])
 
 
-def first_rows(codes: Array) -> Array:
-    """Of each code, where all from 0 are in use."""
-    first = np.empty(int(codes.max()) + 1, np.intp)
+def first_rows(codes: Array, count: int = 0) -> Array:
+    """Of each code, and at least `count` of them. One that is not in use gets row 0."""
+    first = np.zeros(max(int(codes.max()) + 1, count), np.intp)
     first[codes[::-1]] = np.arange(len(codes))[::-1]
     return first
 

@@ -17,6 +17,7 @@ from evalreport.schema.schema import Schema
 from evalreport.schema.values import read_truth
 from evalreport.sources.column import Column
 from evalreport.sources.table import Table
+from evalreport.tasks.grading.tables import refuse_options
 from evalreport.tasks.ranking.judgements import Matched, Rows
 from evalreport.tasks.ranking.metrics import Measure, measures_for
 from evalreport.tasks.ranking.table import RankedTable, RankingSchema
@@ -161,6 +162,7 @@ def _refuse_trec_files_out_of_place(table: Table, labels: Table | None) -> None:
 def _run_table(seen: Evidence, schema: Schema) -> RankedTable:
     assert isinstance(schema, RankingSchema)
     table, labels, options = seen.table, seen.labels, seen.options
+    refuse_options(options, ["constant"], "ranking")
     _refuse_trec_files_out_of_place(table, labels)
     queries, documents = _keys(table, options, is_joined=labels is None)
     (score_column, scores, notes), (relevance_column, relevance) = _scores(seen), _relevance(seen)

@@ -97,14 +97,14 @@ class Formula(NamedTuple):
 FORMULAS = {
     "ndcg": Formula("nDCG", "The relevance {}, discounted by rank, as a share of the ideal order's.",
                     _ndcg, _ndcg_by_chance),
-    "map": Formula("MAP", "The precision at each relevant document {}, averaged over all relevant ones.",
-                   _average_precision, _average_precision_by_chance),
-    "mrr": Formula("MRR", "One over the rank of the first relevant document {}.",
-                   _reciprocal_rank, _reciprocal_rank_by_chance),
     "precision": Formula("Precision", "The share of the places {} that hold a relevant document.",
                          _precision, _precision_by_chance, is_of_set=True),
     "recall": Formula("Recall", "The share of the relevant documents that are {}.",
                       _recall, _recall_by_chance, is_of_set=True),
+    "map": Formula("MAP", "The precision at each relevant document {}, averaged over all relevant ones.",
+                   _average_precision, _average_precision_by_chance),
+    "mrr": Formula("MRR", "One over the rank of the first relevant document {}.",
+                   _reciprocal_rank, _reciprocal_rank_by_chance),
 }
 # fmt: on
 

@@ -14,6 +14,7 @@ from evalreport.options import Options
 from evalreport.schema import ids
 from evalreport.schema.conventions import name_key
 from evalreport.schema.evidence import Evidence
+from evalreport.schema.roles import spelled
 from evalreport.schema.run_table import RunTable
 from evalreport.schema.schema import Schema
 from evalreport.sources.column import Column
@@ -63,9 +64,10 @@ class RankedTable(RunTable):
         id_column = new_column(id_name or "", seen.table.origin, names).take(first_rows(matched.judged_queries))
         columns = {id_column.name: id_column}
         if seen.labels:
-            columns = dict(_of_queries(seen.labels, matched.judged_queries, schema, seen.options)) | columns
-        if np.bincount(listed, minlength=count)[:count].all():  # otherwise it says nothing of some queries
-            own = _of_queries(seen.table, listed, schema, seen.options)
+            columns = dict(_of_queries(seen.labels, matched.judged_queries, count, schema, seen.options)) | columns
+        # A run says nothing of the queries that it lacks.
+        if seen.options.common_rows or np.bincount(listed, minlength=count)[:count].all():
+            own = _of_queries(seen.table, listed, count, schema, seen.options)
             columns |= {name: column.take(np.arange(count)) for name, column in own if name not in columns}
         table = Table(seen.table.origin, [columns.pop(id_column.name), *columns.values()], count)
         run = cls(
@@ -95,29 +97,46 @@ class RankedTable(RunTable):
 
     @classmethod
     def reconciled(cls, runs: Sequence[RunTable], options: Options) -> list[RunTable]:
+        ranked = cls._pooled([run for run in runs if isinstance(run, RankedTable)], options)
+        for name in _needed_columns(options):
+            sources = [run.seen.table for run in ranked if spelled(run.seen.table.names, name)]
+            if sources and not any(spelled(run.table.names, name) for run in ranked):
+                raise EvalReportError(
+                    f"{sources[0].origin.name} lacks some judged queries, so their {quoted(name)} is not known. Put "
+                    "that column beside the judgements in --labels, or leave those queries out with --common-rows."
+                )
+        return [*ranked]
+
+    @staticmethod
+    def _pooled(ranked: list["RankedTable"], options: Options) -> list["RankedTable"]:
         """Joined tables share their judgements, or a run would gain by leaving out a hard query or a relevant document.
 
         Runs that mostly have other queries are other test sets, as each run of a history may be.
         """
-        ranked = [run for run in runs if isinstance(run, RankedTable)]
         if options.history or not all(run.schema.is_joined and run.schema.document for run in ranked):
-            return list(runs)
+            return ranked
         first, *queries = ids.joint_codes([run.table.columns[0] for run in ranked])
         overlaps = (np.isin(each, first).sum() > min(len(each), len(first)) / 2 for each in queries)
         pooled = [run for run, is_alike in zip(ranked, [True, *overlaps], strict=True) if is_alike]
         judgements = [run.matched.judgements[0] for run in pooled]
         if all(each.equals(judgements[0]) for each in judgements[1:]):
-            return list(runs)
+            return ranked
         return [run._judged_by(judgements) if run in pooled else run for run in ranked]
 
     def _judged_by(self, judgements: Sequence[Rows]) -> Self:
         return replace(self.of(self.seen, self.schema, Matched(self.matched.run, judgements)), notes=self.notes)
 
 
-def _of_queries(table: Table, queries: Array, schema: RankingSchema, options: Options) -> Iterator[tuple[str, Column]]:
+def _needed_columns(options: Options) -> list[str]:
+    return [name for name in (*options.slice, options.weight, options.group, options.fold) if name]
+
+
+def _of_queries(
+    table: Table, queries: Array, count: int, schema: RankingSchema, options: Options
+) -> Iterator[tuple[str, Column]]:
     """The columns that may be needed and that have one value for each query, with that value."""
-    needed = {name_key(name) for name in (*options.slice, options.weight, options.group, options.fold) if name}
-    shown, first = set(map(name_key, options.show)), first_rows(queries)
+    needed = set(map(name_key, _needed_columns(options)))
+    shown, first = set(map(name_key, options.show)), first_rows(queries, count)
     for column in table.columns:
         name, key = column.name, name_key(column.name)
         may_stack = not schema.document and _NAMES_RUNS.fullmatch(key)
