@@ -124,7 +124,7 @@ def test_baselines_score_what_their_rows_would():
     truth, scores = tagged(shares=(0.7, 0.4, 0.1, 0.05))
     found = results(wide(truth, scores), constant="joy")
     fixed = {"most_frequent": [1, 0, 0, 0], "constant": [0, 0, 0, 1], "every_label": [1, 1, 1, 1]}
-    for name, labels in (fixed | {"commonest_labels": [1, 1, 0, 0], "prior": [1, 0, 0, 0]}).items():
+    for name, labels in (fixed | {"top_labels": [1, 1, 0, 0], "prior": [1, 0, 0, 0]}).items():
         true_values = expected(truth, np.tile(np.array(labels, bool), (600, 1)), np.ones(truth.shape), None)
         given_values = {key: each.value for key, each in found.baseline(name).metrics.items() if each.value is not None}
         assert given_values == approx({key: true_values[key] for key in given_values}) and len(given_values) >= 12

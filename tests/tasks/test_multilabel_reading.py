@@ -212,3 +212,10 @@ def test_a_row_without_a_truth_is_left_out():
 def test_predictions_takes_matrices_and_lists(arguments):
     run = results(evalreport.predictions(*arguments, classes=NAMES)).leader
     assert (run.metrics["f1_macro"].value, run.metrics["roc_auc_macro"].value, list(run.classes)) == (F1, AUC, NAMES)
+
+
+def test_false_alarms_count_for_a_label_that_no_row_has():
+    truth = TRUTH & [True, True, False, True]
+    run = results(wide(truth, SCORES).filter(like="score").assign(y_true=listed(truth))).leader
+    assert run.unknown_labels == ["grief"]
+    assert run.metrics["hamming_loss"].value == approx(metrics.hamming_loss(truth, PREDICTED))

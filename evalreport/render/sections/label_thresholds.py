@@ -23,8 +23,8 @@ def _rows(view: View, run: RunResult) -> list[Row]:
     for label, thresholds in run.class_thresholds.items():
         if cut := thresholds.recommended.tuned:
             now = run.classes[label].metrics["f1"].value
-            figures = (Cell(number(each), order=each) for each in (now, *map(cut.metrics.get, TITLES)))
-            row = view.row(run, Cell(label), Cell(str(cut.threshold), order=cut.threshold), *figures)
+            figures = (Cell(number(each)) for each in (now, *map(cut.metrics.get, TITLES)))
+            row = view.row(run, Cell(label), Cell(str(cut.threshold)), *figures)
             gains.append(((cut.metrics["f1"] or 0) - (now or 0), row))
     return [row for _, row in sorted(gains, key=lambda each: -each[0])]
 
@@ -42,8 +42,8 @@ def section(view: View) -> Section:
     if runs:
         most = max(MOST_ROWS // len(runs), 1)
         rows = [row for run in runs for row in _rows(view, run)[:most]]
-        headings = [*words("Run", "Label"), *map(Heading, ("Threshold", "F1 as it stands", *TITLES.values()))]
-        blocks = [Table("Each label's threshold", headings, rows, True, shows_caption=False, follows_choice=True)]
+        headings = [*words("Run", "Label"), *map(Heading, ("Threshold", "F1 now", *TITLES.values()))]
+        blocks = [Table("Each label's threshold", headings, rows, shows_caption=False, follows_choice=True)]
         blocks += _where_chosen(runs)
         if any(len(run.class_thresholds) > most for run in runs):
             blocks.append(Text(f"These are the {most:,} labels of each run that gain most. The JSON report has all."))

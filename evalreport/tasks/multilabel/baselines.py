@@ -52,7 +52,7 @@ def label_dummies(
         "most_frequent": majority,
         **({} if constant is None else {"constant": np.arange(len(shares)) == constant}),
         "every_label": np.ones(len(shares), bool),
-        "commonest_labels": _best_for_micro_f1(shares),
+        "top_labels": _best_for_micro_f1(shares),
         "commonest_set": _commonest_set(fitted),
     }
     first_of_each_set = {labels.tobytes(): name for name, labels in reversed(fixed.items())}

@@ -70,11 +70,24 @@ def _may_hold_sets(cells: Cells) -> bool:
     if not holds_text(data.type):
         return is_list(data.type)
     marks = [mark.encode() for mark in (*SEPARATORS, "[", "(", "{")]
-    return may_hold(data, *marks) and not matches(data, f"{NUMBER}|{_BLANK}").all()  # 1,5 is a number
+    if not may_hold(data, *marks):
+        return False
+    return not (cells.is_numeric and matches(data, f"{NUMBER}|{_BLANK}").all())  # 1,5 is a number
 
 
 def _text(cells: Cells) -> pa.ChunkedArray:
-    return cells.data.cast(pa.large_string()).fill_null("")
+    return _as_text(cells.data)
+
+
+def _as_text(data: pa.ChunkedArray) -> pa.ChunkedArray:
+    text = data.cast(pa.large_string())
+    return text.fill_null("") if text.null_count else text  # filling imports pandas
+
+
+def _distinct(cells: Cells) -> tuple[Array, pa.ChunkedArray]:
+    """Single labels are encoded anyway, so to look only at the distinct cells costs them next to nothing."""
+    codes, distinct = cells.encoded
+    return codes, _as_text(pa.chunked_array([distinct]))
 
 
 def _lists(cells: Cells) -> pa.ChunkedArray | None:
@@ -85,13 +98,13 @@ def _lists(cells: Cells) -> pa.ChunkedArray | None:
         return cells.lists
     if pa.types.is_nested(cells.data.type):
         raise cells.refuse(0, "is a record. Give a list of labels, or a column for each label")
-    text = _text(cells)
-    is_bracketed, is_blank = matches(text, _BRACKETED), matches(text, _BLANK)
+    codes, distinct = _distinct(cells)
+    is_bracketed, is_blank = (matches(distinct, pattern)[codes] for pattern in (_BRACKETED, _BLANK))
     if 2 * np.count_nonzero(is_bracketed) <= np.count_nonzero(~is_blank):
         return None
     if (stray := ~(is_bracketed | is_blank)).any():
         raise cells.refuse(int(stray.argmax()), "is not a list, as others are. Mend or remove it")
-    squared = pc.replace_substring_regex(text, r"(?s)^\s*(?:set)?[\[({](.*)[\])}]\s*$", r"[\1]")
+    squared = pc.replace_substring_regex(_text(cells), r"(?s)^\s*(?:set)?[\[({](.*)[\])}]\s*$", r"[\1]")
     if (lists := printed.as_lists(squared)) is not None:
         return lists
     if (nested := matches(squared, r"(?s)\[\s*[\[({].*")).any():
@@ -138,8 +151,8 @@ def _matrix(cells: Cells, lists: pa.ChunkedArray) -> SetCells | None:
 
 
 def _rows_by_cell(cells: Cells) -> dict[str, int]:
-    counted = pc.value_counts(_text(cells))
-    return dict(zip(counted.field("values").to_pylist(), counted.field("counts").to_pylist(), strict=True))
+    codes, distinct = _distinct(cells)
+    return dict(zip(distinct.to_pylist(), np.bincount(codes).tolist(), strict=True))
 
 
 def _separator(cells: Cells) -> str | None:
@@ -149,7 +162,7 @@ def _separator(cells: Cells) -> str | None:
 def _joined(cells: Cells, separator: str) -> SetCells:
     """An empty cell is the empty set. So is `NA` or `nan`, as R and pandas write one, unless it is joined to others."""
     text = _text(cells)
-    if not matches(text, rf"(?s)(.*\{separator})\s*NA\s*(\{separator}.*)?|\s*NA\s*\{separator}.*").any():
+    if not matches(_distinct(cells)[1], rf"(?s)(.*\{separator})\s*NA\s*(\{separator}.*)?|\s*NA\s*\{separator}.*").any():
         text = pc.replace_substring_regex(text, f"^{_BLANK}$", "")
     return _from_lists(cells, pc.split_pattern(text, separator))
 

@@ -17,7 +17,7 @@ from evalreport.schema.schema import Schema, Scores
 from evalreport.sources.column import Column
 from evalreport.tasks.multilabel.cells import predicted_sets, true_sets
 from evalreport.tasks.multilabel.sets import SetCells, Sets
-from evalreport.tasks.multilabel.wide import gathered, in_place_of, outputs_for, refuse_partial, wide_columns
+from evalreport.tasks.multilabel.wide import gathered, in_place_of, outputs_for, refuse_partial, wide_columns, with_kin
 
 TASK = "multilabel"
 
@@ -96,6 +96,7 @@ def _column_of_sets(seen: Evidence) -> Schema | None:
     taken = [truth.name, name or ""]
     is_one_of_several = bool(seen.model.name)
     by_label, scored = ({}, {}) if is_one_of_several else outputs_for(seen, written, taken)
+    by_label, scored = (with_kin(seen, family) for family in (by_label, scored))
     name = name or (None if by_label or scored else seen.join().prediction)
     predicted = predicted_sets(table[name], written) if name else None
     vector = _vector_of_scores(seen) or (None if predicted else name)

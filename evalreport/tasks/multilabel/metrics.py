@@ -128,7 +128,7 @@ METRICS: tuple[AnyMetric, ...] = (
                COUNTS, _weighted(lambda each: each.recall)),
     _macro_average("average_precision_macro", "Macro average precision",
                    "Each label's average precision, averaged with equal say.",
-                   RANKS, lambda average: average("average_precision", "macro"), main=True, interval=Optimistic()),
+                   RANKS, lambda average: average("average_precision", "macro"), interval=Optimistic()),
     _macro_average("roc_auc_macro", "Macro ROC AUC", "Each label's ROC AUC, averaged with equal say.",
                    RANKS, lambda average: average("roc_auc", "macro"), undefined=ALL_OR_NONE, interval=DeLong()),
     _of_labels("roc_auc_weighted", "Weighted ROC AUC", "Each label's ROC AUC, averaged by how many rows have it.",

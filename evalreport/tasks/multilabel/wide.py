@@ -80,6 +80,15 @@ def outputs_for(seen: Evidence, labels: Collection[str], taken: Collection[str])
     return predicted, scores
 
 
+def with_kin(seen: Evidence, family: Family) -> Family:
+    """With the columns that are named alike, for labels that no row has. Their false alarms must count too."""
+    free = Columns.of(seen.table, seen.options).free
+    for alike in _families(free, (*_PREDICTED_FORMS, *_SCORED_FORMS)) if family else ():
+        if family.items() <= alike.items():
+            return {label: name for label, name in alike.items() if seen.table[name].cells.is_numeric} | family
+    return family
+
+
 def wide_columns(seen: Evidence) -> Wide | None:
     """A table that has one column of truth is read by that, whatever else it holds."""
     holder, options = seen.labels or seen.table, seen.options
