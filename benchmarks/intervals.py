@@ -5,13 +5,14 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # a script sees only its own folder
 
-from benchmarks.simulations import coverage, grades, margins, power, rare, reports, seeds
+from benchmarks.simulations import coverage, grades, margins, multilabel, power, rare, reports, seeds
 
 TABLES = {
     "power": power.table,
     "baselines": reports.baseline_table,
     "margins": margins.table,
     "rare": rare.table,
+    "multilabel": multilabel.table,
     "seeds": seeds.table,
     "thresholds": reports.threshold_table,
     "graded": grades.graded_table,

@@ -105,13 +105,15 @@ class _Body:
     header: list[str]
     start: int  # lines before the first row
     is_known: IsKnownName
+    keeps_blank_rows: bool = False
 
     def table(self) -> Table:
         columns = self._parse()
-        rows = np.flatnonzero(~self._blank(columns))
+        rows = np.flatnonzero(~self._blank(columns) | self.keeps_blank_rows)
         if len(self.header) == 1 and len(rows):  # in a bare list, an empty line is a missing value
             rows = np.arange(rows[-1] + 1)
-        if len(rows) < len(columns[0]):
+        has_blank_rows = len(rows) < len(columns[0])
+        if has_blank_rows:
             columns = [column.take(from_numpy(rows)) for column in columns]
         if self.dialect.quote in self.text and len(rows) + self.start < self.text.rstrip().count("\n") + 1:
             self._refuse_stray_quote()  # some cell may span lines, and so have swallowed rows
@@ -126,6 +128,7 @@ class _Body:
             names,
             columns.__getitem__,
             len(rows),
+            with_blank_rows=replace(self, keeps_blank_rows=True).table if has_blank_rows else None,
             preview=lambda: {
                 name: cells.slice(0, PREVIEW_ROWS).to_pylist()
                 for name, cells in zip(self.header, columns, strict=True)
@@ -159,7 +162,7 @@ class _Body:
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         for line, _, cells, _ in self.dialect.records(self.text):
-            if line > self.start and (any(cells) or len(self.header) == 1):
+            if line > self.start and (any(cells) or len(self.header) == 1 or (self.keeps_blank_rows and cells[1:])):
                 yield line, cells
 
     def _refuse_stray_quote(self) -> None:

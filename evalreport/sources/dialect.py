@@ -112,6 +112,12 @@ def sniff(text: str, is_known: IsKnownName) -> Dialect:
     found = clevercsv.Sniffer().sniff(sample, delimiters=list(_DELIMITERS)) if lines else None
     if found is None:
         return Dialect()
+    marks = {line.count(found.delimiter or "\x1f") for line in lines[len(lines) // 2 :]}
+    is_one_name = is_known(lines[0]) and not set(lines[0]) & set(_DELIMITERS)
+    if (
+        is_one_name and 0 in marks and len(marks) > 1
+    ):  # one column, some of whose cells hold the mark, as `joy|fear` does
+        return Dialect("\x1f")
     # Apostrophes in labels can pass for quotes.
     return Dialect(found.delimiter or "\x1f", "'" if found.quotechar == "'" and sample.startswith("'") else '"')
 

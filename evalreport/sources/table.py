@@ -28,6 +28,8 @@ class Table:
     notes: tuple[str, ...] = ()  # what was left out in reading it
     # A text file of one column may have no header; this is the same file read so.
     headerless: Callable[[], "Table"] | None = None
+    # Lines of nothing but delimiters are left out. Where empty cells mean something, this is the file with them.
+    with_blank_rows: Callable[[], "Table"] | None = None
     # The first rows of the columns that hold text, without reading the rest.
     preview: Callable[[], dict[str, list[Any]]] = dict
     # Says that these columns will be needed, since reading them together can be much cheaper.
@@ -93,7 +95,7 @@ class Table:
         columns, unnamed = (
             [Column(column.cells, taken[id(column.rows)]) for column in each] for each in (self.columns, self.unnamed)
         )
-        return replace(self, columns=columns, unnamed=unnamed, length=len(rows))
+        return replace(self, columns=columns, unnamed=unnamed, length=len(rows), with_blank_rows=None)
 
 
 def _field(cells: Cells, path: str) -> Cells | None:

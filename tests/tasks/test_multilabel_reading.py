@@ -1,5 +1,7 @@
 """Every way to write sets of labels gives one result, and single labels stay single."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -219,3 +221,38 @@ def test_false_alarms_count_for_a_label_that_no_row_has():
     run = results(wide(truth, SCORES).filter(like="score").assign(y_true=listed(truth))).leader
     assert run.unknown_labels == ["grief"]
     assert run.metrics["hamming_loss"].value == approx(metrics.hamming_loss(truth, PREDICTED))
+
+
+def test_a_line_of_empty_cells_is_a_row_without_labels():
+    table = pd.DataFrame({"y_true": map("|".join, listed(TRUTH)), "y_pred": map("|".join, listed(PREDICTED))})
+    run = results(saved(table, "a.csv")).leader
+    assert (run.rows, run.metrics["exact_match"].value) == (300, approx(metrics.accuracy_score(TRUTH, PREDICTED)))
+    with Path(saved(table.assign(id=range(300)), "a.csv")).open("a") as file:
+        file.write(",,\n")  # beside an id, it is only a spreadsheet's leftover
+    assert results("a.csv").leader.rows == 300
+
+
+def test_files_of_one_joined_column():
+    for name, mask in (("truth.csv", TRUTH), ("a.csv", PREDICTED)):
+        saved(pd.DataFrame({"labels": [*map("|".join, listed(mask)), "joy"]}), name)
+    assert values("a.csv", labels="truth.csv")["exact_match"] == approx(((TRUTH == PREDICTED).all(1).sum() + 1) / 301)
+
+
+def test_a_bare_matrix_takes_the_names_of_the_other_file():
+    for name, matrix in (("truth", TRUTH[:, ::-1] * 1), ("a", SCORES[:, ::-1])):
+        np.save(f"{name}.npy", matrix)
+        saved(pd.DataFrame(matrix, columns=NAMES[::-1]), f"{name}.csv")
+    for run, truth in (("a.npy", "truth.csv"), ("a.csv", "truth.npy")):
+        found = results(run, labels=truth).leader
+        assert (found.metrics["f1_macro"].value, found.classes["joy"].rows) == (F1, TRUTH[:, 3].sum())
+
+
+def test_a_submission_must_answer_every_label():
+    truth, submission = pd.DataFrame(TRUTH * 1, columns=NAMES), pd.DataFrame(SCORES, columns=NAMES).drop(columns="joy")
+    assert "none for 'joy'" in refusal(submission, labels=truth)
+    assert list(results(submission, labels=truth, slice="joy").leader.classes) == NAMES[:3]
+
+
+def test_pairs_of_codes_are_no_decimals():
+    truth = ["1,2", "3", "2,3", "1", "2", ""] * 9
+    assert results({"y_true": truth, "y_pred": truth[::-1]}).task == "multilabel"

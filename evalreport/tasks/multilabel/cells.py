@@ -1,5 +1,6 @@
 """Reading one column as sets: lists, joined strings, or vectors of 0 and 1."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -13,8 +14,8 @@ from evalreport.sources import printed
 from evalreport.sources.arrow_types import holds_numbers, holds_text, is_list
 from evalreport.sources.column import Cells, Column
 from evalreport.sources.numbers import MISSING, NUMBER, looks_numeric, matches, may_hold, to_numpy
-from evalreport.tasks.multilabel.separators import SEPARATORS, likeliest_separator, separator_of
-from evalreport.tasks.multilabel.sets import SetCells, empty_mask
+from evalreport.tasks.multilabel.separators import SEPARATORS, likeliest_separator, pieces_of, separator_of
+from evalreport.tasks.multilabel.sets import Form, SetCells, empty_mask
 
 _BRACKETED = r"(?s)\s*(?:\[.*\]|\(.*\)|\{.*\}|set\(\))\s*"
 _BLANK = rf"\s*{MISSING}\s*"
@@ -38,7 +39,7 @@ def true_sets(column: Column, is_told: bool) -> Column | None:
         return Column(matrix, column.rows) if is_told or not matrix.is_one_hot else None
     if width == 1 and not is_told:
         return None
-    found = _from_lists(cells, lists)
+    found = _from_lists(cells, lists, "lists")
     are_numbers = all(map(looks_numeric, found.labels))
     if are_numbers and not is_told and (width or not all(map(is_whole, found.labels))):  # several targets, or a box
         return None
@@ -61,7 +62,7 @@ def predicted_sets(column: Column, labels: Collection[str]) -> Column | None:
             return Column(matrix, column.rows)
         if cells.is_vector and _holds_numbers(lists) and (np.floor(cells.vectors) < cells.vectors).any():
             return None
-    return Column(_from_lists(cells, lists), column.rows)
+    return Column(_from_lists(cells, lists, "lists"), column.rows)
 
 
 def _may_hold_sets(cells: Cells) -> bool:
@@ -72,7 +73,18 @@ def _may_hold_sets(cells: Cells) -> bool:
     marks = [mark.encode() for mark in (*SEPARATORS, "[", "(", "{")]
     if not may_hold(data, *marks):
         return False
-    return not (cells.is_numeric and matches(data, f"{NUMBER}|{_BLANK}").all())  # 1,5 is a number
+    return not (cells.is_numeric and matches(data, f"{NUMBER}|{_BLANK}").all()) or _are_pairs_of_codes(cells)
+
+
+def _are_pairs_of_codes(cells: Cells) -> bool:
+    """`1,5` is a number, unless such cells vary at their end, always rise, and are made of codes that stand alone."""
+    if not all(re.fullmatch(r"\d+(,\d+)?", cell) for cell in cells.head) or len(cells.encoded[1]) > limits.CLASSES:
+        return False
+    pieces = [pieces_of(cell, ",") for cell in _rows_by_cell(cells)]
+    pairs, alone = [each for each in pieces if len(each) > 1], {each[0] for each in pieces if len(each) == 1}
+    if not all(len(pair) == 2 and set(pair) <= alone and all(map(is_whole, pair)) for pair in pairs):
+        return False
+    return len({second for _, second in pairs}) > 1 and all(int(first) < int(second) for first, second in pairs)
 
 
 def _text(cells: Cells) -> pa.ChunkedArray:
@@ -147,7 +159,7 @@ def _matrix(cells: Cells, lists: pa.ChunkedArray) -> SetCells | None:
     width, missing = _width(lists), to_numpy(lists.is_null())
     mask = empty_mask(width, len(lists), cells.origin.name)
     mask[:, ~missing if missing.any() else slice(None)] = flags.reshape(-1, width).T
-    return SetCells(cells.name, cells, list(map(str, range(width))), mask, missing, is_positional=True)
+    return SetCells(cells.name, cells, list(map(str, range(width))), mask, missing, "vectors")
 
 
 def _rows_by_cell(cells: Cells) -> dict[str, int]:
@@ -164,10 +176,10 @@ def _joined(cells: Cells, separator: str) -> SetCells:
     text = _text(cells)
     if not matches(_distinct(cells)[1], rf"(?s)(.*\{separator})\s*NA\s*(\{separator}.*)?|\s*NA\s*\{separator}.*").any():
         text = pc.replace_substring_regex(text, f"^{_BLANK}$", "")
-    return _from_lists(cells, pc.split_pattern(text, separator))
+    return _from_lists(cells, pc.split_pattern(text, separator), "joined")
 
 
-def _from_lists(cells: Cells, lists: pa.ChunkedArray) -> SetCells:
+def _from_lists(cells: Cells, lists: pa.ChunkedArray, form: Form) -> SetCells:
     items = pc.dictionary_encode(pc.list_flatten(lists).combine_chunks(), null_encoding="encode")
     if len(items.dictionary) > limits.CLASSES:
         raise cells.refuse(0, too_many_classes(len(items.dictionary)))
@@ -180,7 +192,7 @@ def _from_lists(cells: Cells, lists: pa.ChunkedArray) -> SetCells:
     ]
     mask = empty_mask(len(labels) + 1, len(lists), cells.origin.name)
     mask[label_of_item, np.repeat(np.arange(len(lists)), _lengths(lists))] = True
-    return SetCells(cells.name, cells, labels, mask[:-1], to_numpy(lists.is_null()))
+    return SetCells(cells.name, cells, labels, mask[:-1], to_numpy(lists.is_null()), form)
 
 
 def _refuse_sequences(found: SetCells, lists: pa.ChunkedArray) -> None:

@@ -17,7 +17,15 @@ from evalreport.schema.schema import Schema, Scores
 from evalreport.sources.column import Column
 from evalreport.tasks.multilabel.cells import predicted_sets, true_sets
 from evalreport.tasks.multilabel.sets import SetCells, Sets
-from evalreport.tasks.multilabel.wide import gathered, in_place_of, outputs_for, refuse_partial, wide_columns, with_kin
+from evalreport.tasks.multilabel.wide import (
+    gathered,
+    in_place_of,
+    outputs_for,
+    refuse_partial,
+    wide_columns,
+    with_kin,
+    with_matrix_named,
+)
 
 TASK = "multilabel"
 
@@ -38,8 +46,15 @@ def _run_table(seen: Evidence, found: Schema) -> RunTable:
     return replace(found.run, schema=replace(found.run.schema, layout=found.layout))
 
 
+def _joined_anew(seen: Evidence) -> Evidence:
+    return replace(seen, join=cache(partial(with_truth, seen.table, seen.labels, seen.options)))
+
+
 def _column_for_each_label(seen: Evidence) -> Schema | None:
-    if seen.options.task not in (None, TASK, "multiclass") or not (wide := wide_columns(seen)):
+    if seen.options.task not in (None, TASK, "multiclass"):
+        return None
+    seen = with_matrix_named(seen)
+    if not (wide := wide_columns(seen)):
         return None
     table, labels = seen.table, seen.labels
     for family in (wide.predicted, wide.scores):
@@ -55,13 +70,12 @@ def _column_for_each_label(seen: Evidence) -> Schema | None:
     table = in_place_of(table, wide.predicted, *filter(None, [predicted]))
     model = NamedModel(predicted.name if predicted else None, None)
     options = replace(seen.options, truth=truth.name, pred=tuple(filter(None, [model.pred])))
-    join = cache(partial(with_truth, table, labels, options))
-    seen = replace(seen, table=table, labels=labels, model=model, options=options, join=join)
+    seen = _joined_anew(replace(seen, table=table, labels=labels, model=model, options=options))
     if options.task != TASK and _is_one_hot(truth):
         return _found(_as_single_labels(seen, predicted, wide.scores))
     if options.task == "multiclass":
         raise truth.cells.refuse_column("does not hold one label for each row. Leave out --task multiclass")
-    joined = join()
+    joined = seen.join()
     return _found(_run(seen, joined.truth, predicted and joined.columns.table[predicted.name], _scores(wide.scores)))
 
 
@@ -88,6 +102,8 @@ def _column_of_sets(seen: Evidence) -> Schema | None:
     truth = true_sets(seen.join().truth, is_told=seen.options.task == TASK)
     if truth is None:
         return None
+    if seen.table.with_blank_rows and not seen.labels and _holds_only_sets(seen, truth):
+        return _column_of_sets(_joined_anew(replace(seen, table=seen.table.with_blank_rows())))
     table, spellings = seen.columns.table, spellings_of(seen.options)
     true = Sets.of(truth, spellings)
     written = [*true.cells.labels, *spellings]
@@ -104,7 +120,7 @@ def _column_of_sets(seen: Evidence) -> Schema | None:
         refuse_partial(table, {spellings.get(label, label): each for label, each in family.items()}, true.counts)
     if by_label and not name:
         predicted = gathered(table, by_label)
-    if predicted and (said := Sets.of(predicted, spellings).cells).is_positional:
+    if predicted and (said := Sets.of(predicted, spellings).cells).form == "vectors":
         _codes(predicted, len(said.labels), true)
     scores = _by_position(table[vector], true) if vector else _scores(scored)
     if not (predicted or scores):
@@ -113,6 +129,14 @@ def _column_of_sets(seen: Evidence) -> Schema | None:
             f"{columns_of(table)} Name it with --pred, or the scores with --proba."
         )
     return _found(_run(seen, truth, predicted, scores))
+
+
+def _holds_only_sets(seen: Evidence, truth: Column) -> bool:
+    """Then a line of empty cells is a row without labels. Any other column, such as an id, would be filled on it."""
+    table, is_empty_set = seen.table, isinstance(truth.cells, SetCells) and truth.cells.form == "joined"
+    others = (column for column in (*table.columns, *table.unnamed) if column.name != truth.name)
+    named = {*seen.options.pred, seen.model.pred or seen.columns.prediction(truth.name)}
+    return is_empty_set and all(column.name in named for column in others)
 
 
 def _vector_of_scores(seen: Evidence) -> str | None:
@@ -150,7 +174,7 @@ def _by_position(column: Column, truth: Sets) -> Scores:
 
 def _codes(column: Column, width: int, truth: Sets) -> tuple[str, ...]:
     """The labels of a vector's places. They must be coded from 0, and 0 must occur, or they may as well start at 1."""
-    if truth.cells.is_positional and width != len(truth.labels):
+    if truth.cells.form == "vectors" and width != len(truth.labels):
         raise column.cells.refuse_column(
             f"has {width:,} labels, but the truth has {len(truth.labels):,}. Give both the same labels, in one order"
         )

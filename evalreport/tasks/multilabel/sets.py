@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,8 @@ from evalreport.common.lazy import lazy
 from evalreport.errors import EvalReportError
 from evalreport.schema.values import Values
 from evalreport.sources.column import Cells, Column
+
+Form = Literal["lists", "joined", "vectors", "columns"]  # the labels of vectors are their places
 
 MOST_CELLS = 1_000_000_000  # rows times labels; each takes a byte in several masks
 
@@ -29,12 +31,9 @@ def empty_mask(labels: int, rows: int, where: str) -> Array:
 class SetCells(Cells):
     """`mask` is shaped (labels, cells). To code that knows nothing of sets, a cell is its labels joined by `|`."""
 
-    def __init__(
-        self, name: str, like: Cells, labels: Sequence[str], mask: Array, missing: Array, is_positional: bool = False
-    ) -> None:
+    def __init__(self, name: str, like: Cells, labels: Sequence[str], mask: Array, missing: Array, form: Form) -> None:
         super().__init__(name, like.origin, self._as_text)
-        self.labels, self.mask, self.missing = labels, mask, missing
-        self.is_positional = is_positional  # its labels are the places in a vector
+        self.labels, self.mask, self.missing, self.form = labels, mask, missing, form
 
     @property
     def is_one_hot(self) -> bool:

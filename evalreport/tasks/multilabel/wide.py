@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,9 @@ from evalreport.schema.class_names import ClassNames, Family
 from evalreport.schema.classes import usual_pair
 from evalreport.schema.evidence import Evidence
 from evalreport.schema.roles import Columns
-from evalreport.schema.values import Values, normalise
-from evalreport.sources.column import Column
-from evalreport.sources.numbers import to_numpy
+from evalreport.schema.values import Values, is_whole, normalise
+from evalreport.sources.column import Cells, Column
+from evalreport.sources.numbers import from_numpy, to_numpy
 from evalreport.sources.table import Table
 from evalreport.tasks.multilabel.sets import SetCells, empty_mask
 
@@ -105,7 +106,38 @@ def wide_columns(seen: Evidence) -> Wide | None:
     bare = _bare(columns.free)
     predicted, scores = outputs_for(seen, bare, ())
     family = _flags_among(holder, {label: bare[label] for label in predicted or scores})
-    return Wide(family, *outputs_for(seen, family, ())) if len(family) > 1 else None
+    if len(family) < 2:
+        return None
+    if seen.labels:  # a submission must answer every label
+        refuse_partial(seen.table, predicted or scores, _flags_among(holder, bare))
+    return Wide(family, *outputs_for(seen, family, ()))
+
+
+def with_matrix_named(seen: Evidence) -> Evidence:
+    """A bare matrix, as in a `.npy` file, takes its labels from the other table's columns, in their order."""
+    if not seen.labels or seen.options.truth:
+        return seen
+    if (names := _names_for(seen.table, seen.labels, seen)) and len(_flags_among(seen.labels, names)) == len(names):
+        return replace(seen, table=_spread(seen.table, names))
+    if (names := _names_for(seen.labels, seen.table, seen)) and not Values.is_one_hot(seen.labels.columns[0]):
+        return replace(seen, labels=_spread(seen.labels, names))
+    return seen
+
+
+def _names_for(matrix: Table, named: Table, seen: Evidence) -> Family:
+    if len(matrix.columns) > 1 or len(names := _bare(Columns.of(named, seen.options).free)) < 2:
+        return {}
+    cells = matrix.columns[0].cells
+    if not pa.types.is_fixed_size_list(cells.data.type) or cells.data.type.list_size != len(names):
+        return {}
+    return dict(sorted(names.items(), key=lambda item: int(item[0]))) if all(map(is_whole, names)) else names
+
+
+def _spread(matrix: Table, names: Family) -> Table:
+    (column,) = matrix.columns
+    loads = (partial(from_numpy, numbers) for numbers in column.cells.vectors)
+    cells = (Cells(name, matrix.origin, load) for name, load in zip(names.values(), loads, strict=True))
+    return replace(matrix, columns=[Column(each, column.rows) for each in cells])
 
 
 def _flags_among(table: Table, family: Family) -> Family:
@@ -139,7 +171,7 @@ def gathered(table: Table, family: Family) -> Column:
         mask[place] = flags == 1
         missing |= flags < 0
     name = f"{first.name} … {names[-1]}"
-    return Column(SetCells(name, first.cells, labels, mask, missing), first.rows)
+    return Column(SetCells(name, first.cells, labels, mask, missing, "columns"), first.rows)
 
 
 def _first_odd_row(column: Column) -> int:
@@ -156,5 +188,6 @@ def refuse_partial(table: Table, family: Family, labels: Iterable[str]) -> None:
     if family and (absent := [label for label in labels if label not in family]):
         raise EvalReportError(
             f"{table.origin.name} has columns such as {quoted(next(iter(family.values())))}, but none for "
-            f"{listing(absent)}. Leaving labels out can flatter a model: add them, or remove those labels' truth."
+            f"{listing(absent)}. Leaving labels out can flatter a model: add them, or remove those labels' truth. "
+            "If a column is no label, name it with --slice or --show."
         )
