@@ -107,7 +107,7 @@ def joint_codes(columns: Sequence[Column]) -> list[Array]:
     if len(distinct) == 1 and _only_rises(distinct[0]):  # seeing that takes a tenth of the time of hashing them
         return [np.arange(len(distinct[0]), dtype=np.int32)] * len(places)
     if not all(data.type == distinct[0].type and pa.types.is_integer(data.type) for data in distinct):
-        distinct = [_as_typed(data) for data in distinct]
+        distinct = [as_typed(data) for data in distinct]
     together = pa.chunked_array([chunk for data in distinct for chunk in data.chunks])
     encoded = pc.dictionary_encode(together, null_encoding="encode")
     codes = to_numpy(pa.chunked_array([chunk.indices for chunk in encoded.chunks]))
@@ -122,7 +122,8 @@ def _only_rises(data: pa.ChunkedArray) -> bool:
     return numbers is not None and bool((numbers[1:] > numbers[:-1]).all())
 
 
-def _as_typed(data: pa.ChunkedArray) -> pa.ChunkedArray:
+def as_typed(data: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As text that is equal where two ids are."""
     if pa.types.is_floating(data.type) and not (np.mod(to_numpy(data), 1) != 0).any():
         data = data.cast(pa.int64(), safe=False)
     text = pc.utf8_trim_whitespace(data.cast(pa.large_string()))

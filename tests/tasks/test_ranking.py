@@ -178,6 +178,8 @@ def test_columns_by_option():
 def test_bad_rows_are_refused():
     table = ranked()
     assert "listed twice" in refusal(pd.concat([table, table[:1]], ignore_index=True))
+    long = ranked(3, 9000)
+    assert "'d9001'" in refusal(pd.concat([long, long[9001:9002]], ignore_index=True))
     assert "names nothing" in refusal(table.assign(doc_id=table.doc_id.where(table.index != 5)))
     assert "has no metric 'ndcg@0'" in refusal(table, query="query_id", metric="ndcg@0")
     assert "differs from other rows of its query" in refusal(table.assign(kind=table.index % 2), slice="kind")

@@ -13,8 +13,10 @@ from evalreport.common.lazy import lazy
 from evalreport.errors import quoted
 from evalreport.schema import ids
 from evalreport.sources.column import Column
-from evalreport.sources.numbers import to_numpy
+from evalreport.sources.numbers import from_numpy, to_numpy
 from evalreport.tasks.ranking.hits import Hits, Lists, in_order
+
+HASHED_AT_ONCE = 10_000  # ids, of whole queries; a hash table that fits the cache is four times as quick
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +35,14 @@ class Rows:
         return has_same_ids and np.array_equal(self.numbers, other.numbers, equal_nan=True)
 
 
+def texts_of(columns: Sequence[Column]) -> pa.Array:
+    """Their ids, end to end."""
+    return pa.concat_arrays([chunk for column in columns for chunk in ids.as_typed(ids.cells_of(column)).chunks])
+
+
 def text_order(column: Column, rows: Array) -> Array:
     """Each of these rows' place among them, byte by byte: as in trec_eval, 9 comes after 10."""
-    return to_numpy(pc.rank(ids.cells_of(column.take(rows)).cast(pa.large_string()))).astype(np.int64)
+    return to_numpy(pc.rank(texts_of([column.take(rows)]))).astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,11 +89,11 @@ class Matched:
 
     def _gains(self, documents: Column, relevance: Array) -> tuple[Array, Array]:
         """Of the run's rows; and one judgement of each pair. A document that was not judged is not relevant."""
-        judged_documents = [each.documents for each in self.judgements if each.documents]
-        *judged, listed = ids.joint_codes([*judged_documents, documents])
-        size = np.int64(max(int(codes.max()) for codes in (*judged, listed)) + 1)
-        listed_pairs, pairs = self.listed_queries * size + listed, self.judged_queries * size + np.concatenate(judged)
-        _refuse_repeats(documents, listed_pairs)
+        listed_ids = texts_of([documents])
+        _refuse_repeats(documents, listed_ids, self.listed_queries)
+        judged = pc.dictionary_encode(texts_of([each.documents for each in self.judgements if each.documents]))
+        size = np.int64(len(judged.dictionary))
+        pairs = self.judged_queries * size + to_numpy(judged.indices)
 
         known = np.flatnonzero(~np.isnan(relevance))
         known = known[np.argsort(pairs[known], kind="stable")]
@@ -95,10 +102,13 @@ class Matched:
             raise self._two_judgements(known[differs.argmax() - 1], known[differs.argmax()])
         distinct = known[~is_again]
         relevant = distinct[relevance[distinct] > 0]
-        gains = np.zeros(len(listed))
+        gains = np.zeros(len(listed_ids))
         if len(relevant):
-            found = np.searchsorted(pairs[relevant], listed_pairs).clip(max=len(relevant) - 1)
-            gains = np.where(pairs[relevant][found] == listed_pairs, relevance[relevant][found], 0.0)
+            codes = to_numpy(pc.index_in(listed_ids, judged.dictionary), -1)
+            rows = np.flatnonzero(codes >= 0)
+            listed_pairs = self.listed_queries[rows] * size + codes[rows]
+            found = relevant[np.searchsorted(pairs[relevant], listed_pairs).clip(max=len(relevant) - 1)]
+            gains[rows] = np.where(pairs[found] == listed_pairs, relevance[found], 0.0)
         return gains, distinct
 
     def _two_judgements(self, first: int, second: int) -> Exception:
@@ -117,11 +127,15 @@ class Matched:
         )
 
 
-def _refuse_repeats(documents: Column, pairs: Array) -> None:
-    ordered = np.sort(pairs)
-    if len(again := ordered[1:][ordered[1:] == ordered[:-1]]):
-        raise documents.refuse(
-            np.flatnonzero(pairs == again[0])[1],
-            "is listed twice for one query. If the table holds several models or seeds, name their column with "
-            "--run-column or --seed; otherwise keep one of the rows",
-        )
+def _refuse_repeats(documents: Column, texts: pa.Array, queries: Array) -> None:
+    order = np.argsort(queries, kind="stable")
+    ordered = queries[order]
+    for rows in np.split(order, np.unique(np.searchsorted(ordered, ordered[::HASHED_AT_ONCE]))[1:]):
+        codes = to_numpy(pc.dictionary_encode(texts.take(from_numpy(rows))).indices)
+        pairs = queries[rows] * np.int64(len(rows)) + codes
+        if not np.diff(np.sort(pairs)).all():
+            raise documents.refuse(
+                np.delete(rows, np.unique(pairs, return_index=True)[1])[0],
+                "is listed twice for one query. If the table holds several models or seeds, name their column with "
+                "--run-column or --seed; otherwise keep one of the rows",
+            )

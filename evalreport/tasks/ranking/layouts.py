@@ -118,7 +118,7 @@ def _keys(table: Table, options: Options, is_joined: bool) -> tuple[Column, Colu
     )
     documents = None if is_joined and not document else _needed(table, document, "the documents", "Name it with --id")
     for column in filter(None, (queries, documents)):
-        if (gaps := column.gaps()).any():
+        if table.layout is None and (gaps := column.gaps()).any():  # TREC's lines have all their fields
             raise column.refuse(gaps.argmax(), "names nothing. Fill it in, or remove the row")
     return queries, documents
 

@@ -97,9 +97,9 @@ class Formula(NamedTuple):
 FORMULAS = {
     "ndcg": Formula("nDCG", "The relevance {}, discounted by rank, as a share of the ideal order's.",
                     _ndcg, _ndcg_by_chance),
-    "precision": Formula("Precision", "The share of the places {} that hold a relevant document.",
+    "precision": Formula("Precision", "Precision: the share of the places {} that hold a relevant document.",
                          _precision, _precision_by_chance, is_of_set=True),
-    "recall": Formula("Recall", "The share of the relevant documents that are {}.",
+    "recall": Formula("Recall", "Recall: the share of the relevant documents that are {}.",
                       _recall, _recall_by_chance, is_of_set=True),
     "map": Formula("MAP", "The precision at each relevant document {}, averaged over all relevant ones.",
                    _average_precision, _average_precision_by_chance),
@@ -133,6 +133,11 @@ class Measure(NamedTuple):
     @property
     def key(self) -> str:
         return self.name + self.suffix
+
+    @property
+    def title(self) -> str:
+        """P@10 and R@100, as they are usually written."""
+        return (self.formula.title[0] if self.formula.is_of_set else self.formula.title) + self.suffix
 
     @property
     def meaning(self) -> str:

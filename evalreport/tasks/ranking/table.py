@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 
 from evalreport.common.arrays import Array
 from evalreport.errors import EvalReportError, quoted
@@ -20,7 +19,7 @@ from evalreport.schema.schema import Schema
 from evalreport.sources.column import Column
 from evalreport.sources.table import Table
 from evalreport.tasks.grading.tables import first_rows, new_column, no_truth
-from evalreport.tasks.ranking.judgements import Matched, Rows, text_order
+from evalreport.tasks.ranking.judgements import Matched, Rows, text_order, texts_of
 from evalreport.tasks.ranking.metrics import Measure
 
 _NAMES_RUNS = re.compile(r"(model|run|system|ranker|retriever)(name|id)?|seed")
@@ -53,13 +52,7 @@ class RankedTable(RunTable):
                 f"{seen.table.origin.name}: none of its queries, such as {quoted(matched.run.queries.text(0))}, is "
                 f"among the judged ones, such as {quoted(matched.judgements[0].queries.text(0))}. Check --labels."
             )
-        names = pa.chunked_array(
-            [
-                chunk
-                for each in matched.judgements
-                for chunk in ids.cells_of(each.queries).cast(pa.large_string()).chunks
-            ]
-        )
+        names = texts_of([each.queries for each in matched.judgements])
         id_name = "id" if seen.options.id in (None, "none") else seen.options.id
         id_column = new_column(id_name or "", seen.table.origin, names).take(first_rows(matched.judged_queries))
         columns = {id_column.name: id_column}

@@ -58,7 +58,7 @@ class Ranking(Grading):
     @lazy
     def _metrics(self) -> list[AnyMetric]:
         return [
-            Metric(each.key, each.formula.title + each.suffix, each.meaning, GRADE_MEANS, MeanOf(place), main=True)
+            Metric(each.key, each.title, each.meaning, GRADE_MEANS, MeanOf(place), main=True)
             for place, each in enumerate(self.measures)
         ]
 
