@@ -1,15 +1,15 @@
-"""The interval of an average over labels, some of which may be too rare to show their own noise."""
+"""The intervals of averages over labels, some of which may be too rare to show their own noise."""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evalreport.common.arrays import Array
 from evalreport.stats.counts import Totals
 from evalreport.stats.estimate import unseen_share
-from evalreport.stats.intervals import BiasCorrected, Ends, Evidence
+from evalreport.stats.intervals import BiasCorrected, Ends, Evidence, Optimistic
 from evalreport.tasks.multilabel.counts import LabelCounts
 
 
@@ -36,3 +36,11 @@ class LabelAverage(BiasCorrected):
         gain = change(Totals(each.hits + found, each.misses - found, each.false_alarms))
         loss = change(Totals(each.hits, each.misses, each.false_alarms + flagged))
         return value - math.hypot(max(value - ends[0], 0), loss), value + math.hypot(max(ends[1] - value, 0), gain)
+
+
+class OptimisticAverage(Optimistic):
+    """The jackknife measures a bias that falls like 1/n. On a handful of positives it falls more slowly, and of one
+    that falls like 1/√n the jackknife sees half. The labels' biases add up, while their noise averages out."""
+
+    def _from_spread(self, evidence: Evidence, level: float) -> Ends:
+        return super()._from_spread(replace(evidence, bias=2 * evidence.bias), level)

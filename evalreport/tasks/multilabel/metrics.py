@@ -10,14 +10,14 @@ import numpy as np
 from evalreport.common.arrays import Array
 from evalreport.stats.counts import Counts, Totals
 from evalreport.stats.estimate import ROUGH_BELOW, estimate
-from evalreport.stats.intervals import BiasCorrected, DeLong, HeavyTailed, Optimistic
+from evalreport.stats.intervals import BiasCorrected, DeLong, HeavyTailed
 from evalreport.stats.means import means_of
 from evalreport.stats.metric import FROM_ZERO, AnyMetric, Family, Metric, all_rows, smallest_class
 from evalreport.stats.run import Run
 from evalreport.stats.student import t_p_value
 from evalreport.tasks.multilabel.areas import LabelAreas
 from evalreport.tasks.multilabel.counts import LabelCounts
-from evalreport.tasks.multilabel.intervals import LabelAverage
+from evalreport.tasks.multilabel.intervals import LabelAverage, OptimisticAverage
 from evalreport.tasks.multilabel.rows import label_runs, label_sample, once_per_run, with_labels_only
 
 label_counts = once_per_run(lambda run: LabelCounts(label_sample(run.sample), run.values))
@@ -128,7 +128,7 @@ METRICS: tuple[AnyMetric, ...] = (
                COUNTS, _weighted(lambda each: each.recall)),
     _macro_average("average_precision_macro", "Macro average precision",
                    "Each label's average precision, averaged with equal say.",
-                   RANKS, lambda average: average("average_precision", "macro"), interval=Optimistic()),
+                   RANKS, lambda average: average("average_precision", "macro"), interval=OptimisticAverage()),
     _macro_average("roc_auc_macro", "Macro ROC AUC", "Each label's ROC AUC, averaged with equal say.",
                    RANKS, lambda average: average("roc_auc", "macro"), undefined=ALL_OR_NONE, interval=DeLong()),
     _of_labels("roc_auc_weighted", "Weighted ROC AUC", "Each label's ROC AUC, averaged by how many rows have it.",
