@@ -1,6 +1,7 @@
 """Only `schema` and `tasks` tell one task from another. Import-linter holds the imports; this holds the rest."""
 
 import ast
+import tomllib
 
 import pytest
 
@@ -29,6 +30,8 @@ def branches_on_the_task(code):
             return is_task_name(node.value)
         if not isinstance(node, ast.Compare):
             return False
+        if any(isinstance(sign, ast.LtE) for sign in node.ops):  # of sets: a report has a field called "ranking"
+            return False
         parts = list(ast.walk(node))
         has_constant = any(isinstance(part, ast.Constant) and part.value is not None for part in parts)
         return any(map(is_task_name, parts)) or (has_constant and stands_for_the_task(node.left))
@@ -53,3 +56,9 @@ def test_no_other_package_branches_on_the_task():
 
 def test_no_template_branches_on_the_task():
     assert [path.name for path in (ROOT / "templates").glob("*.*") if ".task" in path.read_text("utf-8")] == []
+
+
+def test_every_package_goes_into_the_wheel():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]["packages"]
+    found = {".".join(path.parent.relative_to(ROOT).parts) for path in SOURCE.rglob("__init__.py")}
+    assert found == set(listed) - {"evalreport_templates"}

@@ -106,7 +106,7 @@ def _measure_each_test_set(experiment: Experiment, rules: Sequence[Rule]) -> dic
         first.results,
         runs=detailed_runs(experiment, measured, scorer),
         sweep=sweep_of(first, scorer),
-        history=history_of(first_set, first, scorer) if options.history else None,
+        history=history_of(first_set, first, experiment.task, scorer) if options.history else None,
         found_slices=found_slices(experiment, first, challenger_of(first.results), scorer),
     )
     return {name: each.results for name, each in measured.items()} | {first_set.name: whole}

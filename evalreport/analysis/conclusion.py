@@ -12,6 +12,7 @@ from evalreport.results.decisions import Decision
 from evalreport.results.report import Conclusion, Measurements
 from evalreport.results.values import Comparison, Definition, find
 from evalreport.results.wording import in_sentence, with_interval
+from evalreport.tasks.checks import stated
 from evalreport.tasks.task import Task
 
 # Stands on both sides of a run's name while the sentences are put together, since a run may be called `best` or `it`.
@@ -61,6 +62,7 @@ class Writer:
             self._against_reference(challenger),
             self._earlier_runs(),
             self._what_changes(challenger),
+            self._at_a_better_threshold(challenger),
             self._on_other_test_sets(),
             self._rows_needed(decision, challenger),
             self._against_baseline(challenger),
@@ -84,7 +86,7 @@ class Writer:
         sentences = [
             first,
             self._against_others(),
-            self._what_changes(leader.name),
+            self._which_parameters() or self._what_changes(leader.name),
             self._against_baseline(leader.name),
             self._on_other_test_sets(),
             self._rows_needed(decision, None),
@@ -109,6 +111,8 @@ class Writer:
             if rivals and "better" not in verdicts:
                 return "No run is shown to beat doing nothing"
             return f"{name} is {'worse than' if baseline.verdict == 'worse' else 'not shown to beat'} doing nothing"
+        if apart := [self.short[run.name] for run in results.runs if not run.comparable and not rivals]:
+            return f"{series([name, *apart], 3)} were tested on different rows, and cannot be compared"
         if not rivals:
             if baseline and baseline.verdict == "better":
                 return f"{name} beats doing nothing"
@@ -245,5 +249,25 @@ class Writer:
         return sentences
 
     def _earlier_runs(self) -> str:
-        fall = self.results.history.fall if self.results.history else None
-        return f"The earlier runs averaged {number(fall.before, self.definition.unitless)}." if fall else ""
+        if self.results.history is None:
+            return ""
+        if (fall := self.results.history.fall) is None:
+            return "It has not fallen below the earlier runs beyond noise."
+        return f"Its {stated(self.results, fall.metric, fall.after, fall.before)} for the earlier runs."
+
+    def _at_a_better_threshold(self, name: str) -> str:
+        """So that a model is not dismissed for a threshold that is easily moved."""
+        thresholds, key = self.results.run(name).thresholds, self.results.primary_metric
+        point = thresholds.recommended if thresholds else None
+        if not (
+            point
+            and point.tuned
+            and any(each.metric == key and each.verdict == "better" for each in point.against_current)
+        ):
+            return ""
+        value = number(point.cross_fitted[key].value, self.definition.unitless)
+        return f"At threshold {point.tuned.threshold} it would score about {value}."
+
+    def _which_parameters(self) -> str:
+        mattered = [each.name for each in self.results.sweep.parameters if each.mattered] if self.results.sweep else []
+        return f"Of the parameters, {series(mattered)} mattered." if mattered else ""

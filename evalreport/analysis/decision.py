@@ -117,7 +117,7 @@ class _Case:
         if first.history and first.history.fall:
             return Reasoned("keep", "has fallen below the earlier runs")
         if self.challenger == first.reference:
-            return Reasoned("undecided", "holds the level of the earlier runs, but on other rows")
+            return Reasoned("undecided", "was tested on other rows than the earlier runs")
         if self.rests_on_ungraded:
             return Reasoned("undecided", "leads, but the rows without a grade could undo that")
         if len({first.run(name).identical_to or name for name in (self.challenger, first.reference)}) == 1:

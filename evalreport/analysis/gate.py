@@ -36,6 +36,8 @@ def outcome(rule: Rule, test_sets: Mapping[str, Measurements]) -> RuleOutcome:
     message = f"For {first.candidate}, {'. And '.join(told)}."
     if first.definitions[rule.metric].needs_positive:
         message += f" The positive class is {first.positive_label}."
+    if left_out := max(run.rows_without_prediction for run in first.runs):
+        message += f" This leaves out {counted(left_out, 'row')} that not every run predicts."
     return RuleOutcome(rule.text, status is Status.HOLDS, message, status is Status.TOO_FEW_ROWS)
 
 
@@ -86,6 +88,11 @@ def _candidate(rule: Rule, results: Measurements) -> RunResult:
     if results.candidate is None:
         raise EvalReportError("--require judges one run. With more than two, name it with --candidate.")
     if rule.against == "reference" and results.candidate == results.reference:
+        if results.history and len(results.runs) > 1:
+            raise EvalReportError(
+                f"--require {quoted(rule.text)} compares row by row, but each run of this history has its own rows. "
+                f"Use a plain limit, such as '{rule.metric}>=0.8', or score the last two runs on the same rows."
+            )
         raise EvalReportError(
             f"--require {quoted(rule.text)} needs two runs on the same rows, but {quoted(results.candidate)} is both "
             "the candidate and the reference. Add a run on its rows, try --common-rows, or choose with --reference."

@@ -109,6 +109,3 @@ def _refuse_name_order(
     if candidate is None and (reference is None or len(names) > 2):
         other_way = ", or the model in use with --reference" if len(names) == 2 else ""
         raise EvalReportError(f"{start} Name the run to judge with --candidate{other_way}.")
-    needs_reference = any(re.search(r"[<>=]\s*reference", rule) for rule in options.require)
-    if reference is None and len(names) > 2 and needs_reference:
-        raise EvalReportError(f"{start} Name the model in use with --reference.")

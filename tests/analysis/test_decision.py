@@ -124,7 +124,7 @@ def test_with_costs_the_cheapest_run_leads():
     report = results({"careful": careful, "eager": eager}, cost_fn=20)
     assert (report.primary_metric, report.ranking[0]) == ("cost", "eager")
     assert (
-        "On every 1,000 rows it saves 555.0 against the reference and saves 650.0 against doing nothing."
+        "On every 1,000 rows it saves 555.0 against the reference and saves 650.0 against the best baseline."
         in " ".join(report.conclusion.sentences)
     )
 
@@ -193,3 +193,13 @@ def test_a_loss_is_said_to_be_lower_or_higher():
     good, bad = regression(), regression(noise=2, model=1)
     assert decided(bad, good, metric="mae").conclusion.headline == "Ship new: it has a lower MAE, by more than noise"
     assert decided(good, bad, metric="mae").conclusion.headline == "Keep old: new has a higher MAE"
+
+
+def test_a_run_is_not_dismissed_for_its_threshold_without_a_word():
+    sentences = decided(binary(3000), binary(3000, gap=1.6, model=1), cost_fn=20).conclusion.sentences
+    assert [sentence.startswith("At threshold 0.0") for sentence in sentences].count(True) == 1
+
+
+def test_runs_on_different_rows_get_no_winner():
+    report = results({"a": binary(), "b": binary(500, gap=3)})
+    assert report.conclusion.headline == "a and b were tested on different rows, and cannot be compared"

@@ -212,3 +212,11 @@ def test_a_rule_asks_which_class_is_meant_unless_one_is_rare(ill):
     assert evalreport.evaluate(table, require="accuracy>=0.5").results.primary_metric == "mcc"
     passed, message = outcome("recall>=0.9", table, positive="cancer")
     assert (passed, message.endswith("The positive class is cancer.")) == (False, True)
+
+
+def test_the_message_counts_rows_that_were_left_out():
+    old = binary().assign(id=range(600))
+    assert (
+        "This leaves out 500 rows that not every run predicts."
+        in outcome("f1>=0.1", old, old[:100], common_rows=True)[1]
+    )

@@ -27,11 +27,10 @@ def test_a_folder_gives_no_roles_to_a_gate():
     assert roles("runs/prod.csv", "runs/new.csv", **GATE) == ("prod", "new")
 
 
-def test_among_three_a_gate_needs_each_role_that_it_uses():
+def test_among_three_a_gate_needs_its_candidate():
     assert "with --candidate." in refused(folder("a", "b", "c"), reference="b", **GATE)
-    assert "with --reference." in refused("runs", candidate="a", **GATE)
     assert roles("runs", candidate="a", reference="c", **GATE) == ("c", "a")
-    assert roles("runs", candidate="a", require="f1>=0.5") == ("b", "a")
+    assert roles("runs", candidate="a", **GATE) == ("b", "a")
 
 
 @pytest.mark.parametrize("name", ["a_first.csv", "v2.csv"])

@@ -50,7 +50,9 @@ def _is_large(results: Measurements, run: RunResult, change: Comparison) -> bool
     return abs(change.difference or 0) >= least
 
 
-@CHECKS.finding("warning", "Consider that threshold. To score the run at it, give it as --threshold NAME=X.")
+@CHECKS.finding(
+    "warning", "Consider that threshold. To score the run at it, add --threshold RUN=X, or --threshold tuned."
+)
 def poor_threshold(results: Measurements) -> Seen:
     for run in results.runs:
         point = run.thresholds.recommended if run.thresholds else None

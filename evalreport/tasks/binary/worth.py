@@ -34,7 +34,7 @@ def _more(change: float) -> str:
 def _saves(run: RunResult, results: Measurements) -> str:
     if results.primary_metric != "cost":
         return ""
-    rivals = {"the reference": results.comparisons, "doing nothing": results.baseline_comparisons}
+    rivals = {"the reference": results.comparisons, "the best baseline": results.baseline_comparisons}
     differences = {name: each.difference for name, tests in rivals.items() if (each := find(tests, run.name, "cost"))}
     savings = [
         f"{'saves' if difference <= 0 else 'loses'} {number(abs(difference) * 1000, unitless=False)} against {name}"

@@ -1,6 +1,6 @@
 """Findings about classes, however many there are."""
 
-from evalreport.common.formatting import counted, percent, series
+from evalreport.common.formatting import percent, series
 from evalreport.results.details import CalibrationBin
 from evalreport.results.report import Measurements
 from evalreport.stats.intervals import wilson
@@ -61,8 +61,8 @@ def _beyond_noise(each: CalibrationBin, bins: int) -> float:
 def class_never_predicted(results: Measurements) -> Seen:
     for run in results.runs:
         if run.never_predicted and not run.is_constant:
-            classes = counted(len(run.never_predicted), "class", "classes")
-            yield run, f"{run.name} never predicts {classes}: {series(run.never_predicted)}."
+            noun = "class" if len(run.never_predicted) == 1 else "classes"
+            yield run, f"{run.name} never predicts the {noun} {series(run.never_predicted)}."
 
 
 @CHECKS.finding(
