@@ -89,7 +89,7 @@ def test_each_layout_is_read(command, lead, table):
 
 
 def test_every_option_has_one_row():
-    listed = re.findall(r"(?m)^\| `(--[\w-]+)", PAGES["docs/options.md"])
+    listed = re.findall(r"(?m)^\| `(--[\w-]+)", PAGES["docs/options.md"].partition("\n## ")[2])
     of_the_command = [flag_of(name) for name, option in DECLARED.items() if option.metadata["group"]]
     assert sorted(listed) == sorted([*of_the_command, "--help", "--version"])
 
