@@ -89,5 +89,6 @@ def _category_ticks(axis: Axis, side: str, length: float) -> tuple[Any, Any]:
     room = max(int(length / count / CHARACTER_WIDTH) - 1, 10) if side == "x" else 18
     short = short_names(axis.categories, room)
     needed = CHARACTER_WIDTH * (max(map(len, short.values())) + 1) if side == "x" else 15
-    places = range(0, count, math.ceil(needed * count / length))
+    every = math.ceil(needed * count / length)
+    places = range((count - 1) % every, count, every)  # the last is named, since it is often the newest
     return ticker.FixedLocator(places), ticker.FixedFormatter([short[axis.categories[place]] for place in places])

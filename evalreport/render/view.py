@@ -41,6 +41,8 @@ class View:
             run.name: Tag(run.name, short[run.name], index, colours.get(run.name))
             for index, run in enumerate(self.runs)
         }
+        # Longest first, since one name may be the start of another.
+        self._shortened = sorted((pair for pair in short.items() if pair[0] != pair[1]), key=lambda pair: -len(pair[0]))
         self._comparisons = {(each.run, each.metric): each for each in results.comparisons}
 
     def foremost(self, most: int) -> list[RunResult]:
@@ -86,8 +88,8 @@ class View:
 
     def briefly(self, text: str) -> str:
         """With every long name of a run in its short form."""
-        for tag in sorted(self._tags.values(), key=lambda tag: -len(tag.name)):
-            text = text.replace(tag.name, tag.short)
+        for name, short in self._shortened:
+            text = text.replace(name, short)
         return text
 
     def run_heading(self, run: RunResult) -> Heading:

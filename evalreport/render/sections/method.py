@@ -64,11 +64,16 @@ def _tracked(view: View) -> list[Block]:
 
 
 def _notes(view: View) -> list[str]:
-    """One that holds for every run stands once."""
+    """One that holds for every run stands once, unless the first screen says it."""
     results, runs_of = view.results, dict[str, list[str]]()
     for run in view.runs:
         for note in run.inferred:
             runs_of.setdefault(note, []).append(run.name)
+    runs_of = {
+        note: runs
+        for note, runs in runs_of.items()
+        if len(runs) < len(view.runs) or note.removeprefix("Read as ").rstrip(".") not in results.read_as
+    }
     notes = [note if len(runs) == len(view.runs) else f"{series(runs)}: {note}" for note, runs in runs_of.items()]
     if results.skipped:
         notes.append(f"Skipped, holding no predictions: {series(results.skipped, 30)}.")

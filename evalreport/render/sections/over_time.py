@@ -20,8 +20,9 @@ def _line(values: Sequence[Value | None], tag: Tag | None, shift: float = 0.0) -
 def history_chart(view: View, history: History, size: tuple[int, int]) -> Chart:
     """It stands on the first screen."""
     runs, title = list(map(view.results.run, history.runs)), view.definitions[view.primary].title
-    axis = Axis("Run, oldest first", categories=[view.tag(run).short for run in runs])
-    guides = [Guide(y=history.fall.before, text="mean of the earlier runs")] if history.fall else []
+    label = "Run, oldest first" + ("; dotted is the mean of the earlier ones" if history.fall else "")
+    axis = Axis(label, categories=[view.tag(run).short for run in runs])
+    guides = [Guide(y=history.fall.before)] if history.fall else []
     line = _line([run.metrics[view.primary] for run in runs], None)
     alt = f"{title}: " + ", ".join(f"{run.name} {view.cell(view.primary, run.metrics).text}" for run in runs)
     own_rows = "" if all(run.comparable for run in runs) else ", each on its own rows"

@@ -94,11 +94,12 @@ def _track(view: View, run: RunResult, thresholds: Thresholds, keys: Sequence[st
 def _slider(view: View, swept: Sequence[tuple[RunResult, Thresholds]], keys: Sequence[str]) -> blocks.Slider:
     tracks = [_track(view, run, thresholds, keys) for run, thresholds in swept]
     cut = swept[0][1].cuts[tracks[0].start]
+    labels = sorted(view.results.class_rows, key=lambda label: label == view.results.positive_label)
     return blocks.Slider(
         tracks,
         titles={key: view.definitions[key].title for key in keys},
         values={key: view.number(key, cut.metrics[key]) for key in keys},
-        matrix=matrix(view, tracks[0].tag, "", Confusion(list(view.results.class_rows), cut.counts), (0, 1)),
+        matrix=matrix(view, tracks[0].tag, "", Confusion(labels, cut.counts), (0, 1)),
     )
 
 
