@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
+from rich.cells import cell_len
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -19,7 +20,7 @@ from evalreport.render.view import SIGNS, View
 from evalreport.results.report import Results
 
 WIDTH, NAME_WIDTH, MOST_RUNS = 80, 20, 12
-SHORT_NAME = 14  # leaves room for five metrics
+MOST_METRICS, GAP = 4, 2  # beside the primary one, and the spaces between them
 STYLES = {"better": "green", "worse": "red", "critical": "bold red", "warning": "yellow", "note": "dim"}
 QUIET_SECONDS = 0.7
 
@@ -29,31 +30,45 @@ def _text(text: str, style: str = "") -> Text:
     return Text(one_line(text), style)
 
 
-def _scorecard(view: View) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    table.add_column(no_wrap=True)
-    table.add_column(_text(view.definitions[view.primary].title), justify="right", max_width=12)
-    table.add_column("interval", justify="right", no_wrap=True)
-    # What decisions cost says more here than a second measure of ranking.
-    keys = [key for key in view.main[1:] if key != "roc_auc"][:4]
-    if max(len(run.name) for run in view.runs) > SHORT_NAME and len(keys) == 4:
-        del keys[1]  # the last stays: it is accuracy, which the baselines are there to show up
-    for key in keys:
-        table.add_column(_text(view.definitions[key].title), justify="right", max_width=10)
-
+def _score_rows(view: View, keys: Sequence[str]) -> list[list[Text]]:
     runs = view.runs if len(view.runs) <= MOST_RUNS else view.featured
-    short = short_names((run.name for run in view.runs), NAME_WIDTH)
+    short, rows = short_names((run.name for run in view.runs), NAME_WIDTH), []
     for run in runs:
         first = view.cell(view.primary, run.metrics, view.against_reference(run, view.primary))
         value = _text(f"{SIGNS.get(first.verdict, '')} {first.text}", STYLES.get(first.verdict, ""))
-        rest = (view.cell(key, run.metrics).text for key in keys)
-        table.add_row(_text(short[run.name]), value, _text(first.detail, "dim"), *rest)
+        rest = (_text(view.cell(key, run.metrics).text) for key in keys)
+        rows.append([_text(short[run.name]), value, _text(first.detail, "dim"), *rest])
     if len(runs) < len(view.runs):
-        table.add_row(f"{len(view.runs) - len(runs)} more runs", style="dim")
+        rows.append(
+            [_text(text, "dim") for text in (f"{len(view.runs) - len(runs)} more runs", "", "", *[""] * len(keys))]
+        )
     for baseline in view.results.baselines:
         if baseline in (view.results.baselines[0], view.best_baseline()):
             primary, *others = (view.cell(key, baseline.metrics).text for key in (view.primary, *keys))
-            table.add_row(baseline.name, primary, "baseline", *others, style="dim")
+            rows.append([_text(text, "dim") for text in (baseline.name, primary, "baseline", *others)])
+    return rows
+
+
+def _scorecard(view: View) -> Table:
+    """With as many of the main metrics as fit the line, each column as wide as its longest word."""
+    # What decisions cost says more here than a second measure of ranking.
+    keys = [key for key in view.main[1:] if key != "roc_auc"][:MOST_METRICS]
+    while True:
+        rows = _score_rows(view, keys)
+        primary, *others = (view.definitions[key].title for key in (view.primary, *keys))
+        titles = ["", primary, "interval", *others]
+        widths = [
+            max([*(min(cell_len(word), NAME_WIDTH) for word in title.split()), *(cell.cell_len for cell in cells)])
+            for title, *cells in zip(titles, *rows, strict=True)
+        ]
+        if not keys or sum(widths) + GAP * (len(widths) - 1) <= WIDTH:
+            break
+        del keys[max(len(keys) - 2, 0)]  # the last stays longest: it is accuracy, which the baselines show up
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    for title, width in zip(titles, widths, strict=True):
+        table.add_column(_text(title), justify="right" if title else "left", width=width)
+    for row in rows:
+        table.add_row(*row)
     return table
 
 

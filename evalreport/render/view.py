@@ -60,6 +60,12 @@ class View:
         challengers = [name for name in results.ranking if name != results.reference]
         return results.run(results.candidate or next(iter(challengers), results.reference))
 
+    @property
+    def class_words(self) -> tuple[str, str]:
+        """One and several. Where no class is taken for another, a row can have many, and those are called labels."""
+        leader = self.results.leader
+        return ("label", "labels") if leader.classes and not leader.confusion else ("class", "classes")
+
     def tag(self, run: RunResult) -> Tag:
         return self._tags[run.name]
 

@@ -107,6 +107,15 @@ CASES = {
     "1,000 classes": lambda: evalreport.evaluate(
         {name: multiclass(3000, 1000, 3.5, model=at) for at, name in enumerate("abc")}
     ),
+    "prompts": lambda: evalreport.evaluate(
+        SAMPLES / "prompts",
+        grade=["correct", "judge", "seconds:lower"],
+        reference="v1_terse",
+        slice="topic",
+        show=["question", "answer"],
+    ),
+    "search": lambda: evalreport.evaluate(SAMPLES / "search", labels=SAMPLES / "search/qrels.txt"),
+    "tags": lambda: evalreport.evaluate(SAMPLES / "tags"),
     "long names": long_names,
     "hostile": hostile,
 }

@@ -148,3 +148,40 @@ def test_folds_have_a_section_of_their_own():
     }
     assert captions["folds"] == ["R² by fold"]
     assert not any("fold" in caption for caption in captions["failures"])
+
+
+@pytest.mark.parametrize(
+    ("names", "columns"),
+    [
+        (["a", "b", "fives"], ["a", "b", "fives"]),
+        (["a", "b", "sixsix"], ["(1)", "(2)", "(3)"]),
+        (["a long name", "another"], ["a long name", "another"]),
+    ],
+)
+def test_columns_are_numbered_where_names_would_not_fit(names, columns):
+    found = results(from_pairs([(name, name, 5) for name in names]), task="multiclass")
+    assert blocks(confusion, found)[0].matrices[0].column_titles == columns
+
+
+def test_one_class_too_many_is_the_last_column_and_a_class_never_found_comes_first():
+    names = [f"c{place:02}" for place in range(13)]
+    found = results({"a": from_pairs([*((name, name, 5) for name in names[:-1]), ("c12", "c00", 5)])})
+    note, matrices = blocks(confusion, found)[1].blocks
+    (matrix,) = matrices.matrices
+    assert (matrix.labels[0], matrix.rest, len(matrix.rows[0])) == ("c12", "1 more", 13)
+    assert "classes that a misses most" in note.text
+
+
+def test_the_pairs_say_what_their_columns_are():
+    section = confusion.section(View(results(multiclass())))
+    folded = section.blocks[1]
+    (pairs,) = folded.blocks
+    assert (section.id, section.title, folded.title) == ("confusion", "Confusion", "The commonest mistakes")
+    assert "diagonal" in section.guide
+    assert (pairs.caption, pairs.follows_choice) == ("Most confused pairs", True)
+    assert [heading.text for heading in pairs.headings] == ["Run", "Actual", "Predicted", "Rows", "Share of the class"]
+
+
+def test_sets_of_labels_have_a_table_of_labels_and_no_matrix():
+    view = View(made("tags")[0].results)
+    assert (classes.section(view).title, confusion.section(view).blocks) == ("Labels", [])

@@ -92,7 +92,7 @@ def test_of_many_runs_it_shows_the_leaders_and_the_reference_by_names_that_diffe
     found = made("12 runs")[0].results
     chart = first_plots(View(found))[0]
     assert list(marks(chart, "points")) == [*found.ranking[:5], found.reference]
-    assert chart.title.endswith("(6 of 12 runs)")
+    assert chart.title == "Average precision, with 95% intervals (6 of 12 runs)"
     assert len({name for name, _ in rows(chart)}) == 6
     assert all(len(name + figures) <= 58 for name, figures in rows(chart))
 
@@ -151,6 +151,8 @@ def test_with_a_decision_the_facts_are_of_the_challenger():
     [
         ([("a_b", "note", "good")], "No warnings", ""),
         ([("a_b", "warning", "bad"), ("a_b", "warning", "old")], "1 warning", "none concerns good"),
+        ([("a", "critical", "bad"), ("b", "warning", "bad")], "1 critical, 1 warning", "none concerns good"),
+        ([(code, "warning", None) for code in "abcd"], "4 warnings", "good: a, b and 2 others"),
         ([("a_b", "critical", None)], "1 critical", "good: a b"),
         (
             [("a", "critical", "bad"), ("b", "warning", "good"), ("c", "warning", None), ("d", "note", "good")],
@@ -160,7 +162,8 @@ def test_with_a_decision_the_facts_are_of_the_challenger():
     ],
 )
 def test_it_says_whether_anything_is_wrong_with_the_leader(found, findings, value, detail):
-    view = View(replace(found, findings=[Finding(*each, "", "") for each in findings]))
+    two = replace(found, runs=found.runs[:2], ranking=["good", "old"])
+    view = View(replace(two, findings=[Finding(*each, "", "") for each in findings]))
     assert findings_fact(view) == ("Findings", value, detail)
 
 
@@ -177,3 +180,48 @@ def test_a_result_with_little_in_it_still_renders():
     report.print()
     worst_table = parsed(report.to_html()).find(".//section[@id='failures']/details//table")
     assert [text_of(heading) for heading in worst_table.iter("th")] == ["Row", "Score", "row 1"]
+
+
+def test_each_row_keeps_its_marks_clear_of_its_text():
+    found = results({"a": [binary(model=seed) for seed in range(3)], "b": [binary(model=seed) for seed in (4, 5)]})
+    chart = first_plots(View(found))[0]
+    *stretches, foot = (series.y for series in chart.series if series.mark == "guide")
+    names, dots, seeds = chart.labels[:-1:2], marks(chart, "points").values(), marks(chart, "specks").values()
+    heights = [1]
+    for name, dot, seed, (low, high) in zip(names, dots, seeds, stretches, strict=True):
+        heights += [name.y, high, dot.y[0], seed.y[0], low]
+    heights += [foot[1], chart.labels[-1].y, foot[0]]
+    assert heights == sorted(set(heights), reverse=True)
+    assert all(name.strong for name in names)
+    assert (chart.size[1] - 70) / 2 == 40 == pytest.approx((names[0].y - names[1].y) * (chart.size[1] - 52), abs=1)
+
+
+def test_an_amount_keeps_its_own_digits_and_a_lone_value_no_brackets():
+    found = results({"a": regression().mul(0.1), "b": regression(model=1).mul(0.1)}, metric="mae")
+    mae = found.leader.metrics["mae"]
+    assert next(rows(first_plots(View(found))[0]))[1] == f"{mae.value:.4f} ({mae.low:.4f} to {mae.high:.4f})"
+    exact = first_plots(View(results({"a": regression(noise=0)}, metric="mae")))[0]
+    assert (marks(exact, "points")["a"].x, next(rows(exact))[1]) == ([0], "0.000")
+
+
+def test_a_difference_that_is_untested_or_unknown_gets_no_sign(found):
+    def with_comparisons(**changes):
+        return first_plots(View(replace(found, comparisons=[replace(each, **changes) for each in found.comparisons])))
+
+    chart = with_comparisons(verdict="untested", low=None, high=None, difference=0.25)[1]
+    assert (chart.name, chart.title) == ("difference", "Difference from the reference, on the same rows")
+    assert [figures for _, figures in rows(chart)] == ["+0.250", "", "+0.250"]
+    assert len(with_comparisons(difference=None)) == 1
+
+
+def test_a_difference_in_bias_has_no_better_side():
+    found = results({"a": regression(), "b": regression(model=1)}, metric="bias")
+    assert first_plots(View(found))[1].x.label == "Difference in bias"
+
+
+def test_a_history_opens_with_its_chart():
+    found = results({f"night {night}": binary(model=night) for night in range(3)}, history=True)
+    assert [(chart.name, chart.size[0]) for chart in first_plots(View(found))] == [
+        ("history", 460),
+        ("difference", 460),
+    ]

@@ -19,6 +19,7 @@ def test_the_summary_fits_a_terminal(case, capsys):
     printed = capsys.readouterr().out
     assert max(map(cell_len, printed.splitlines())) <= 80
     assert "\x1b" not in printed
+    assert "…" not in printed or any(len(run.name) > 20 for run in results.runs)
     assert f"Read as: {results.read_as[:12]}" in printed
 
 

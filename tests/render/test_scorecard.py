@@ -171,3 +171,32 @@ def test_a_comment_s_table_has_one_interval_a_run_and_one_baseline(report):
     assert good == ["1. good", f"▲ 0.900 ({span(f1.low, f1.high)})", "▲ 0.900", "▲ 0.900", "▲ 0.933"]
     assert len(rows) == 6
     assert baseline[0].startswith(f"Baseline: {report.results.baseline_comparisons[0].reference} ")
+
+
+def test_every_table_says_what_it_holds(report):
+    section = scorecard.section(View(report.results))
+    main, remark, others, tests = section.blocks
+    assert (section.id, section.title, main.caption) == ("scorecard", "Scorecard", "Main metrics")
+    assert "95% interval" in section.guide
+    assert "told apart. The runs are compared row by row, so a lead" in remark.text
+    assert (others.title, others.blocks[0].caption) == ("All other metrics", "Other metrics, part 1")
+    assert tests.title == "The tests behind the verdict: F1"
+    assert [table.caption for table in tests.blocks[:3]] == [
+        "Each run against the reference",
+        "Each run against the best baseline",
+        "The leader against the rest",
+    ]
+    assert [heading.text for heading in tests.blocks[0].headings] == ["Run", "Against", "Difference", "p", "Verdict"]
+    assert "adjusted" in tests.blocks[3].text
+
+
+def test_a_run_that_cannot_be_tested_gets_no_sign():
+    view = View(results({"a": RUNS["old"], "b": from_cells(5, 1, 1, 5)}, reference="a"))
+    assert scorecard.key_to_signs(view) == ""
+    (row,) = blocks(view.results)[-1].blocks[0].rows
+    assert (row.cells[-1].text, row.cells[-1].verdict) == ("not comparable", "")
+
+
+def test_with_nothing_to_add_there_is_only_the_table():
+    found = results({"score": [0.1, 0.5, 0.9] * 20}, grade="score")
+    assert [block.kind for block in blocks(found)] == ["table"]

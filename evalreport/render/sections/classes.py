@@ -41,7 +41,8 @@ def _cell(view: View, run: RunResult, label: str, place: int | None) -> Cell:
         return Cell(ABSENT)
     others = [f"{title} {with_interval(part.metrics[key])}" for key, title in ALSO_SHOWN.items() if key in part.metrics]
     examples = map(_example, run.examples.get(label, ()) if view.shows_rows else ())
-    lines = [*_taken_for(run, place), ", ".join(others), *examples]
+    in_short = ", ".join(f"{key} {view.cell(key, part.metrics).text}" for key in ("precision", "recall"))
+    lines = [*(_taken_for(run, place) or [in_short]), ", ".join(others), *examples]
     return replace(view.cell("f1", part.metrics), notes=lines[:1], more=lines[1:])
 
 
@@ -62,9 +63,14 @@ def _table(view: View, runs: Sequence[RunResult], labels: Sequence[str]) -> Tabl
         size = runs[0].classes[label].rows
         cells = [_cell(view, run, label, place.get(label)) for run, place in zip(runs, places, strict=True)]
         rows.append(Row([Cell(label), Cell(count(size), order=size), *cells]))
-    headings = [*words("Class"), Heading("Rows"), *(replace(view.run_heading(run), numeric=False) for run in runs)]
-    search = "Find a class" if len(labels) >= SEARCH_FROM else ""
-    return Table("F1 of each class", headings, rows, sortable=True, follows_choice=True, search=search)
+    noun = view.class_words[0]
+    headings = [
+        *words(noun.capitalize()),
+        Heading("Rows"),
+        *(replace(view.run_heading(run), numeric=False) for run in runs),
+    ]
+    search = f"Find a {noun}" if len(labels) >= SEARCH_FROM else ""
+    return Table(f"F1 of each {noun}", headings, rows, sortable=True, follows_choice=True, search=search)
 
 
 def section(view: View) -> Section:
@@ -81,7 +87,8 @@ def section(view: View) -> Section:
             blocks.append(Text(f"These are the weakest {most:,} of {len(labels):,} classes. The JSON report has all."))
         if any(part.metrics["f1"].rough for run in runs for part in run.classes.values()):
             blocks.append(Text(ROUGH))
-    return Section("classes", "Classes", "Each class against the rest, the leader's weakest first.", blocks)
+    noun, plural = view.class_words
+    return Section("classes", plural.capitalize(), f"Each {noun} against the rest, the leader's weakest first.", blocks)
 
 
 def of_both_sides(view: View) -> list[Block]:

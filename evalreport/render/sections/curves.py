@@ -67,14 +67,23 @@ def _class_chart(view: View, name: str, label: str) -> Chart:
     runs = (run for run in view.featured if label in run.classes)
     areas = (f"{run.name} {view.cell('average_precision', run.classes[label].metrics).text}" for run in runs)
     alt = f"Average precision: {', '.join(areas)}"
-    return Chart(name, f"Class {label}", alt, RECALL, PRECISION, series, _guessing(view, label), size=(270, 220))
+    return Chart(
+        name,
+        f"{view.class_words[0].capitalize()} {label}",
+        alt,
+        RECALL,
+        PRECISION,
+        series,
+        _guessing(view, label),
+        size=(270, 220),
+    )
 
 
 def _of_classes(view: View) -> list[Block]:
     labels = next((list(run.class_curves) for run in view.plotted if run.class_curves), [])
     charts = [_class_chart(view, f"class_{place}", label) for place, label in enumerate(labels, 1)]
     hardest, rest = charts[:OPEN_CLASSES], charts[OPEN_CLASSES:]
-    remark = "Each class against the rest, the leader's hardest first."
+    remark = f"Each {view.class_words[0]} against the rest, the leader's hardest first."
     return [*view.charts(hardest, remark), *_folded(f"The next {len(rest)} hardest", view, rest)]
 
 

@@ -16,7 +16,12 @@ class Fact(NamedTuple):
 
 def facts(view: View) -> list[Fact]:
     results = view.results
-    rows = Fact("Test rows", count(results.run(results.reference).rows), counted(len(results.runs), "run"))
+    reference = results.run(results.reference)
+    rows = Fact(
+        f"Test {reference.grades.units if reference.grades else 'rows'}",
+        count(reference.rows),
+        counted(len(results.runs), "run"),
+    )
     return [rows, *_truth(view), *_threshold(view)]
 
 
@@ -28,7 +33,7 @@ def _truth(view: View) -> list[Fact]:
         return [Fact("Positive class", shortened(positive, 40), f"{counted(rows, 'row')}, {percent(share)}")]
     if results.class_shares:
         rarest = percent(min(results.class_shares.values()))
-        return [Fact("Classes", count(len(results.class_shares)), f"the rarest has {rarest}")]
+        return [Fact(view.class_words[1].capitalize(), count(len(results.class_shares)), f"the rarest has {rarest}")]
     if view.shown("mae"):
         error = view.cell("mae", view.subject.metrics).text
         return [Fact("Mean absolute error", error, f"for {view.tag(view.subject).short}")]

@@ -102,7 +102,8 @@ def _mistakes(view: View, run: RunResult) -> Folded:
         row = Row([Cell(each.row), *cells, *(Cell(each.shown[name]) for name in short)])
         rows.append(replace(row, beneath=[(name, each.shown[name]) for name in long]))
     unit, kind = (run.grades.unit, run.grades.units) if run.grades else ("row", "errors")
-    caption = f"{'First' if mistakes[0].score is None else 'Worst'} {kind} of {view.tag(run).short}"
+    are_alike = mistakes[0].score is None and run.confusion  # one wrong class is as wrong as another
+    caption = f"{'First' if are_alike else 'Worst'} {kind} of {view.tag(run).short}"
     table = Table(caption, [*words(unit.capitalize()), *outcomes, *words(*short)], rows, shows_caption=False)
     return Folded(caption, [table], view.tag(run))
 
