@@ -1,4 +1,4 @@
-"""Graded rows and rankings as whole processes, with the page. docs/graded.md and docs/ranking.md quote these.
+"""Graded rows and rankings as whole processes, with the page.
 
 python benchmarks/tasks_graded.py [REPEATS]
 """

@@ -1,5 +1,6 @@
 """How the grades spread, the rows that score lowest, and those that changed against the reference."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -30,8 +31,10 @@ def spread_of(grade: Loss, run: Run, leaders: Sequence[Run]) -> Curve:
         low, high, bins = low - 0.5, high + 0.5, int(high - low) + 1
     elif low == high:
         low, high, bins = low - 0.5, high + 0.5, 1
-    elif (tail := float(seen[int(FAR_TAIL * len(seen))])) > low and high - tail > tail - low:
-        high = tail
+    else:
+        bins = min(bins, math.isqrt(len(seen) // len(leaders)) + 1)  # more would show only noise
+        if (tail := float(seen[int(FAR_TAIL * len(seen))])) > low and high - tail > tail - low:
+            high = tail
 
     def weights(rows: Run) -> Array:
         position = (grade(rows) - low) * (bins / (high - low))
