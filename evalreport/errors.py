@@ -1,4 +1,4 @@
-"""What the user must mend, and the helpers that word it."""
+"""What the user must fix, and the helpers that word it."""
 
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
@@ -8,7 +8,7 @@ ARRAYS_HINT = "For arrays, write evaluate(evalreport.predictions(y_true, y_pred,
 
 
 class EvalReportError(Exception):
-    """Something the user must mend. The message names the source, the cause and the remedy."""
+    """Something the user must fix. The message names the source, the cause and the remedy."""
 
 
 class NoPredictionsError(EvalReportError):

@@ -66,7 +66,7 @@ def without_other_classes(
             kept.append(run)
             continue
         left_out = counted(len(run.entry) - len(rows), f"{run.part.split} row")
-        notes.append(f"Left out {left_out} whose truth is no class of the judged rows.")
+        notes.append(f"Left out {left_out} whose truth is not a class of the judged rows.")
         kept += [replace(run, entry=run.entry.take(rows))] if len(rows) else []
     return kept, notes
 

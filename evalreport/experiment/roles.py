@@ -51,7 +51,7 @@ def refuse_skipped_candidate(skipped: Sequence[str], options: Options) -> None:
     """Each of `skipped` says why a source was passed over. A gate on another run would wrongly pass."""
     if skipped and options.require and options.candidate is None:
         raise EvalReportError(
-            f"{skipped[-1]} It may be the run that --require is to judge: mend it, or name another with --candidate."
+            f"{skipped[-1]} It may be the run that --require is to judge: fix it, or name another with --candidate."
         )
 
 
@@ -105,7 +105,7 @@ def _refuse_name_order(
     are_numbered = len({re.sub(r"\d+", "0", names[model]) for model in listed}) == 1
     if len(listed) < 2 or (options.history and are_numbered):
         return
-    start = f"The order of names in a folder gives no roles to a gate: {listing([names[each] for each in listed])}."
+    start = f"A gate cannot tell which of a folder's runs is the new one: {listing([names[each] for each in listed])}."
     if candidate is None and (reference is None or len(names) > 2):
         other_way = ", or the model in use with --reference" if len(names) == 2 else ""
         raise EvalReportError(f"{start} Name the run to judge with --candidate{other_way}.")

@@ -254,7 +254,7 @@ def judged_splits(splits: Sequence[str], source: str) -> list[str]:
     tests = sorted(filter(is_judged, splits), key=lambda split: split != TEST)
     if not tests and VALIDATION not in splits:
         raise EvalReportError(
-            f"{quoted(source)} holds only training rows, on which a model that learns them by heart wins. Add test or "
+            f"{quoted(source)} holds only training rows, on which a model that memorises them wins. Add test or "
             "validation rows, or judge these with --split none."
         )
     return tests or [VALIDATION]

@@ -168,7 +168,7 @@ def stacked_error(entry: RunTable, names: list[str]) -> EvalReportError:
         )
     if _QUANTILE.fullmatch(name_key(name)):
         return EvalReportError(
-            f"{start} Quantiles are no point predictions: keep only the median's rows, or score each level as a run "
+            f"{start} Quantiles are not point predictions: keep only the median's rows, or score each level as a run "
             f"with --run-column {name}."
         )
     if len(names) > 1:

@@ -251,6 +251,6 @@ def _refuse_other_vocabulary(predicted: Values, in_truth: set[str]) -> None:
     if is_shifted or len(predicted.counts) == len(in_truth) == 2:
         raise predicted.column.refuse(
             row,
-            f"is not among {true_classes}, so the predictions seem to be coded otherwise. Write both alike; if it is "
+            f"is not among {true_classes}, so the predictions seem to be coded differently. Write both alike; if it is "
             "one more class, add --task multiclass",
         )

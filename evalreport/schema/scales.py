@@ -67,5 +67,5 @@ def probabilities_in(column: Column, scale: Scale) -> Array:
         return numbers
     if (outside := outside_unit(numbers)).any():
         span = "a percentage from 0 to 100" if scale == "percent" else "a probability from 0 to 1"
-        raise column.refuse(outside.argmax(), f"is not {span}. Mend it; or, if it is a class's score, use --score")
+        raise column.refuse(outside.argmax(), f"is not {span}. Fix it; or, if it is a class's score, use --score")
     return numbers.clip(0, 1)

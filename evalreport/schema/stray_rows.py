@@ -19,7 +19,7 @@ def refuse_word_among_numbers(truth: Values, predicted: Values | None, scored: C
         if strays and rows - in_words > max(rows / 2, 1):
             raise values.column.refuse(
                 values.first_row_of(strays[0]),
-                "is a word among numbers. Mend or remove the row; if it is a class, add --task multiclass",
+                "is a word among numbers. Fix or remove the row; if it is a class, add --task multiclass",
             )
 
 

@@ -180,7 +180,7 @@ class Cells:
         if holds_text(lists.type):
             stray = ~(matches(lists, rf"(?s)\s*\[.*\]\s*|{_BLANK}") | to_numpy(lists.is_null()))
             if stray.any():
-                raise self.refuse(int(stray.argmax()), "is not a list of numbers, as others are. Mend or remove it")
+                raise self.refuse(int(stray.argmax()), "is not a list of numbers, as others are. Fix or remove it")
             inside = pc.utf8_trim_whitespace(pc.replace_substring_regex(lists, r"(?s)^[^\[]*\[?|\].*$", ""))
             lists = pc.split_pattern_regex(inside, r"\s*[,;]\s*|\s+")
         elif not is_list(lists.type) or pa.types.is_nested(pc.list_flatten(lists).type):
@@ -195,7 +195,7 @@ class Cells:
             numbers_so_far = np.concatenate([[0], np.cumsum(np.isfinite(flat))])[ends]
             odd = ~full & (np.diff(numbers_so_far, prepend=0) > 0)
             if odd.any():
-                raise self.refuse(int(odd.argmax()), f"has not the {width} numbers that other rows have")
+                raise self.refuse(int(odd.argmax()), f"does not have the {width} numbers that other rows have")
             flat = flat[np.repeat(full, lengths)]
         vectors = np.full((width, len(lists)), np.nan, flat.dtype)
         vectors[:, slice(None) if full.all() else full] = flat.reshape(-1, width).T

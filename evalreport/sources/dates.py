@@ -45,5 +45,5 @@ def days_of_text(text: pa.ChunkedArray, refuse: Refuse) -> Array:
         with suppress(ValueError):
             days[code] = np.datetime64(cell, "D")
         if str(days[code]) != cell:  # NumPy would also take `2026` and `today`
-            raise refuse(int((codes == code).argmax()), "is not a date like 2026-03-31, as others are. Mend it")
+            raise refuse(int((codes == code).argmax()), "is not a date like 2026-03-31, as others are. Fix it")
     return days.take(codes)

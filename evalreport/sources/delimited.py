@@ -171,7 +171,7 @@ class _Body:
         for record in self.dialect.records(self.text):
             if not record.is_well_quoted and record.first_line > self.start:
                 raise EvalReportError(
-                    f"{self.origin.name}, line {record.first_line}: a quote opens and is not closed properly. Mend it."
+                    f"{self.origin.name}, line {record.first_line}: a quote opens and is not closed properly. Fix it."
                 )
 
     def _refuse_formula_errors(self, columns: list[pa.ChunkedArray]) -> None:
@@ -181,7 +181,7 @@ class _Body:
                 row = int(failed.argmax())
                 raise EvalReportError(
                     f"{self.origin.name}, {self._place(row)}: {quoted(column[row].as_py())} in column {quoted(name)} "
-                    "is a spreadsheet's error, not a value. Mend the formula."
+                    "is a spreadsheet's error, not a value. Fix the formula."
                 )
 
     def _place(self, row: int) -> str:
@@ -192,7 +192,7 @@ class _Body:
             if cells and len(cells) != len(self.header):
                 return _RaggedError(
                     f"{self.origin.name}, line {line}: {quoted(self.dialect.delimiter.join(cells))} has "
-                    f"{counted(len(cells), 'field')}, but the header has {len(self.header)}. Mend or remove the line; "
+                    f"{counted(len(cells), 'field')}, but the header has {len(self.header)}. Fix or remove the line; "
                     "quote any text that holds the separator."
                 )
         return None

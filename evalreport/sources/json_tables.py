@@ -52,7 +52,9 @@ def _as_table(name: str, data: Any) -> Table:
         if isinstance(names, list):
             for number, row in enumerate(data, 1):
                 if not isinstance(row, list) or len(row) != len(names):
-                    raise EvalReportError(f"{name}, row {number:,} has not one value for each of {len(names)} columns.")
+                    raise EvalReportError(
+                        f"{name}, row {number:,} does not have one value for each of {len(names)} columns."
+                    )
             columns = list(zip(*data, strict=True)) or [()] * len(names)
             return _with_index(origin, names, columns, index if isinstance(index, list) else [])
     if isinstance(data, list) and all(isinstance(record, dict) for record in data):

@@ -99,7 +99,7 @@ def parse_numbers(text: pa.ChunkedArray, mark: str | None, refuse: Refuse) -> Ar
     elif with_point.all() or with_comma.all():
         mark = "." if with_point.all() else ","
     elif not (with_point | with_comma).all():
-        raise refuse(int((with_point | with_comma).argmin()), "is not a number. Mend or remove it")
+        raise refuse(int((with_point | with_comma).argmin()), "is not a number. Fix or remove it")
     else:
         odd = with_point if with_point.sum() >= with_comma.sum() else with_comma
         raise refuse(int(odd.argmin()), "has another decimal mark than the rest. Use one throughout")

@@ -87,7 +87,7 @@ def open_parts(name: str, paths: Sequence[PurePath], root: PurePath, store: Any 
     keys = [_partition_keys(path.relative_to(root)) for path in paths]
     columns = [{*schema.names, *of_part} for (schema, _), of_part in zip(parts, keys, strict=True)]
     if odd := next((path for path, each in zip(paths, columns, strict=True) if each != columns[0]), None):
-        raise EvalReportError(f"{name}: {odd.name} has other columns than {paths[0].name}. Keep them apart.")
+        raise EvalReportError(f"{name}: {odd.name} has other columns than {paths[0].name}. Separate them.")
     filled = [(path, part) for path, part in zip(paths, parts, strict=True) if part[1]]
     if not filled:
         raise empty(name, "holds no rows")

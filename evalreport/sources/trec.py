@@ -95,6 +95,6 @@ def _broken(name: str, content: bytes, form: TrecForm) -> EvalReportError:
         if fields and not is_whole:
             return EvalReportError(
                 f"{name}, line {number}: {quoted(line.decode(errors='replace'))} is not in TREC's form "
-                f"'{' '.join(form.fields)}', as the first line is. Mend or remove it."
+                f"'{' '.join(form.fields)}', as the first line is. Fix or remove it."
             )
     return EvalReportError(f"{name} is not UTF-8 text. Name its encoding, as in --encoding cp1252.")

@@ -27,7 +27,7 @@ def task_of(runs: Sequence[RunTable], options: Options) -> str:
     by_layout = {run.schema.task: run for run in reversed(runs)}
     if len(by_layout) > 1:
         kinds = (f"{run.table.origin.name} has {run.schema.layout}" for run in by_layout.values())
-        raise EvalReportError(f"These runs are of different tasks: {'; '.join(kinds)}. Evaluate them apart.")
+        raise EvalReportError(f"These runs are of different tasks: {'; '.join(kinds)}. Evaluate them separately.")
     if task := options.task or runs[0].schema.task:
         return task
     truths = [run.truth for run in runs]
@@ -113,7 +113,7 @@ def other_reading(task: str, run: RunTable, options: Options) -> str | None:
     rows = np.arange(0, len(run), max(1, len(run) // _ENOUGH_FOR_A_HINT))
     if not whole_numbers.misses_show_order(truth.take(rows).numbers, predicted.take(rows).numbers):
         return None
-    return f"as {len(truth.counts):,} classes (`--task regression` reads them as amounts)"
+    return f"as {len(truth.counts):,} classes (`--task regression` reads them as measurements)"
 
 
 def _has_class_scores(run: RunTable) -> bool:

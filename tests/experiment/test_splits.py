@@ -224,7 +224,7 @@ def test_training_labels_do_not_change_the_task(stray, columns):
     table = clean.assign(split=np.repeat(["train", "val", "test"], 200), y_true=[*stray, *clean.y_true[len(stray) :]])
     report = results(table)
     assert (report.task, report.runs[0].metrics) == ("binary", results(clean[400:]).runs[0].metrics)
-    assert f"Left out {len(stray)} train rows whose truth is no class of the judged rows." in report.inferred
+    assert f"Left out {len(stray)} train rows whose truth is not a class of the judged rows." in report.inferred
 
 
 def test_validation_rows_need_no_predictions():

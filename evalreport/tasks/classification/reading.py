@@ -70,7 +70,7 @@ def classes_of(run: RunTable) -> Classes:
 def _codes(values: Values, classes: Classes, abstentions: Sequence[str] = ()) -> Array:
     for label in values.counts:
         if label not in classes.positions and label not in abstentions:
-            problem = f"is none of the classes of the other rows ({listing(classes.names, 6)}). Mend or remove the row"
+            problem = f"is none of the classes of the other rows ({listing(classes.names, 6)}). Fix or remove the row"
             raise values.column.refuse(values.first_row_of(label), problem)
     return values.codes(classes.positions)
 
@@ -84,7 +84,7 @@ def class_matrix(run: RunTable, scores: Scores) -> Array:
     """Shaped (classes, rows), with percentages as probabilities. A class without a column has no chance."""
     arrays, first = run.score_arrays(), run.score_columns[0]
     if len(arrays) != len(scores.classes):
-        raise first.refuse(0, f"has not the {len(scores.classes)} numbers that other rows have")
+        raise first.refuse(0, f"does not have the {len(scores.classes)} numbers that other rows have")
     total = {"probability": 1, "percent": 100}.get(scores.scale)
     if total and (off := off_total(arrays, total)).any():
         raise first.refuse(off.argmax(), f"is among scores that do not sum to {total}, as those of other rows do")

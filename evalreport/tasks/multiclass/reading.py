@@ -83,7 +83,7 @@ def _refuse_single_score(run: RunTable, options: Options) -> None:
         if len(rows) == 3:
             raise holder.column.refuse(
                 holder.first_row_of(odd),
-                f"is one of 3 classes, but {quoted(column.name)} is one score, which fits only two. Mend the label, "
+                f"is one of 3 classes, but {quoted(column.name)} is one score, which fits only two. Fix the label, "
                 "or use --confidence if the score is the predicted class's probability",
             )
     if not run.predicted or options.score:
