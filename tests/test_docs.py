@@ -1,7 +1,8 @@
 """The manual's examples run and print what it shows, and its lists are whole.
 
-A page's `bash` and `python` blocks run in order. A `text` block right below one is its output, in which `...` stands for
-anything. A `toml` or `html` block is a file, named in its first line. Blocks marked `sh` need the reader's own setup.
+A page's `bash` and `python` blocks run in order. A `text` block right below one is its output, in which `...` stands
+for anything. A `toml` or `html` block is a file, named in its first line. Blocks marked `sh` or `py` are not run, since
+they install things or need the reader's own data.
 """
 
 import json
