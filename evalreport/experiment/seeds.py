@@ -1,14 +1,16 @@
 """Repeats of one model, told apart by a column, an MLflow parameter or a part of their names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from evalreport.common import limits
 from evalreport.errors import EvalReportError, listing, quoted
 from evalreport.experiment.parts import Part, RunRows, cut_out, grouped
 from evalreport.schema.categories import categories_of
+from evalreport.schema.conventions import name_key
 from evalreport.schema.roles import columns_of, spelled
+from evalreport.tracking.parameters import is_hidden
 
 
 def with_seeds(parts: Sequence[Part], name: str | None) -> list[Part]:
@@ -60,14 +62,43 @@ def without_seed(run_name: str, name: str, seed: str) -> str:
     return cut_out(run_name, found[-1]) if found else run_name
 
 
+def _is_called(key: str, name: str) -> bool:
+    """A scikit-learn pipeline puts its step's name first, as in `forest__random_state`."""
+    return name_key(name) in (name_key(key), name_key(key.rpartition("__")[2]))
+
+
+def _logged_seed(part: Part, name: str) -> str:
+    """Of several steps' seeds, each that is set."""
+    parameters = part.loaded.source.parameters
+    if key := spelled(parameters, name):
+        return parameters[key]
+    values = (value for key, value in parameters.items() if _is_called(key, name) and value != "None")
+    return "/".join(dict.fromkeys(values))
+
+
+def settings_beside_seed(runs: Sequence[Mapping[str, str]], seeds: Sequence[str], name: str) -> list[dict[str, str]]:
+    """Each run's parameters, without the seed and those that only follow it, such as a folder or a pipeline's repr."""
+
+    def follows_seed(key: str) -> bool:
+        pairs = {(run[key], seed) for run, seed in zip(runs, seeds, strict=True) if key in run}
+        values = {value for value, _ in pairs}
+        if len(values) < len(pairs) or len({seed for _, seed in pairs}) < 2:
+            return False
+        # A sweep's learning rate is new in each run too, and so may a model's name be.
+        return "seed" in key.lower() or all(
+            is_hidden(value) or (re.search(r"[^\W\d]{2}", value) and without_seed(value, name, seed) != value)
+            for value, seed in pairs
+        )
+
+    dropped = {key for key in set().union(*runs) if _is_called(key, name) or follows_seed(key)}
+    return [{key: value for key, value in run.items() if key not in dropped} for run in runs]
+
+
 def _joined_by_parameter(parts: list[Part], name: str) -> list[Part]:
     """Runs that are equal in all other parameters are one model."""
-    others: dict[Part, dict[str, str]] = {}
-    seeds: dict[Part, str] = {}
-    for part in parts:
-        if not part.seed and (key := spelled(part.loaded.source.parameters, name)):
-            others[part] = dict(part.loaded.source.parameters)
-            seeds[part] = others[part].pop(key)
+    seeds = {part: seed for part in parts if not part.seed and (seed := _logged_seed(part, name))}
+    settings = settings_beside_seed([part.loaded.source.parameters for part in seeds], list(seeds.values()), name)
+    others = dict(zip(seeds, settings, strict=True))
     keys = dict.fromkeys(key for each in others.values() for key in each)
     varying = [key for key in keys if len({each.get(key) for each in others.values()}) > 1]
 
@@ -82,13 +113,20 @@ def _joined_by_parameter(parts: list[Part], name: str) -> list[Part]:
         are_repeats = all(len({seeds[part] for part in each}) > 1 for each in by_stem)
         models += by_stem if is_twice and are_repeats else [alike]
 
+    has_repeats = any(len({seeds[part] for part in repeats}) > 1 for repeats in models)
+    if len(set(seeds.values())) > 1 and not has_repeats:
+        raise EvalReportError(
+            f"--seed {name}: no two runs are repeats of one model, since they also differ in {listing(varying)}. "
+            "Leave --seed out, or list each model's runs under its name in Python."
+        )
+
     joined: dict[Part, Part] = {}
     for repeats in models:
         first, stems = repeats[0], set(map(stem, repeats))
-        settings = ", ".join(f"{key}={others[first][key]}" for key in varying if key in others[first])
-        title = (stem(first) if len(stems) == 1 else "") or settings or first.loaded.name
+        told_by = ", ".join(f"{key}={others[first][key]}" for key in varying if key in others[first])
+        title = (stem(first) if len(stems) == 1 else "") or told_by or first.loaded.name
         for part in repeats:
-            loaded = replace(part.loaded, name=title, qualifiers=(f"{title} ({settings})",) if settings else ())
+            loaded = replace(part.loaded, name=title, qualifiers=(f"{title} ({told_by})",) if told_by else ())
             joined[part] = replace(part, loaded=loaded, owner=("seeds", first.owner), seed=seeds[part])
     return [joined.get(part, part) for part in parts]
 

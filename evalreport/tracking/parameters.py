@@ -49,6 +49,10 @@ def shown_parameters(runs: Sequence[Mapping[str, str]], asked: Collection[str]) 
     return [{name: shown(name, value) for name, value in sorted(run.items())} for run in runs]
 
 
+def is_hidden(shown: str) -> bool:
+    return bool(re.fullmatch(r"hidden \d+", shown))
+
+
 def is_harmless(name: str, value: str) -> bool:
     """A number, a short word under the name of a setting, or a list of those."""
     words = [word.lower() for word in _WORD.findall(name) if word.isalpha()]

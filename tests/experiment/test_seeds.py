@@ -4,6 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from evalreport.errors import EvalReportError
 from evalreport.experiment.build import build_experiment
 from evalreport.experiment.parts import Part
 from evalreport.options import Options
@@ -68,13 +69,14 @@ def test_seeds_and_splits_in_names():
     assert [len(run.sample) for run in experiment.training.model("rf").runs.values()] == [400, 399, 398]
 
 
-def logged(title, **parameters):
+def logged(title, key="random_state", **parameters):
     """As MLflow runs arrive."""
     parts = []
     for name in TABLES:
         for seed, table in enumerate(TABLES[name]):
             run_name = title.format(name=name, seed=seed, number=len(parts) + 70)
-            given = {key: value.format(name=name) for key, value in parameters.items()} | {"random_state": str(seed)}
+            fields = {"name": name, "seed": seed, "number": len(parts) + 70}
+            given = {each: value.format(**fields) for each, value in parameters.items()} | {key: str(seed)}
             source = Source(run_name, run_id=f"{len(parts):032}", parameters=given, started=len(parts) + 1)
             loaded = replace(Loaded(read_memory(run_name, table), run_name, source), optional=True)
             parts.append(Part(loaded, owner=loaded))
@@ -87,6 +89,28 @@ def test_runs_equal_in_all_other_parameters_are_one_model():
         assert (experiment.reference, experiment.candidate) == ("rf", "xgb")
     unnamed = logged("trial {number}", kind="{name}", data="v1")
     assert [model.name for model in unnamed.test_sets[0].models] == ["kind=rf", "kind=xgb"]
+
+
+@pytest.mark.parametrize(
+    "following",
+    [
+        {"output_dir": "hidden {number}"},
+        {"output_dir": "/runs/{name}/{seed}"},
+        {"run_name": "{name}-seed{seed}"},
+        {"data_seed": "1{seed}"},
+        {"key": "forest__random_state", "steps": "hidden {seed}", "scaler__random_state": "None"},
+    ],
+)
+def test_a_parameter_that_only_follows_the_seed_does_not_part_the_repeats(following):
+    experiment = logged("trial {number}", kind="{name}", **following)
+    assert {model.name: len(model.runs) for model in experiment.test_sets[0].models} == {
+        f"kind={name}": len(tables) for name, tables in TABLES.items()
+    }
+
+
+def test_runs_that_each_have_their_own_setting_are_no_repeats():
+    with pytest.raises(EvalReportError, match=r"no two runs are repeats.*'rate'"):
+        logged("trial {number}", rate="0.{number}")
 
 
 def test_a_model_may_have_run_once():
