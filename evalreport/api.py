@@ -13,7 +13,8 @@ from evalreport.analysis.rules import Rule
 from evalreport.engines.locations import FarGatherer, engine_for
 from evalreport.errors import EvalReportError
 from evalreport.experiment.build import assemble, build_experiment
-from evalreport.experiment.gather import is_path, release_tables
+from evalreport.experiment.gather import release_tables
+from evalreport.experiment.wanted import is_path
 from evalreport.options import DELIVERY, Options, flag_of, parse_options
 from evalreport.report import Report
 from evalreport.results.stored import SavedReportError, read_results
@@ -79,7 +80,7 @@ def _gated(rules: Sequence[Rule]) -> list[str]:
 def _in_memory(sources: Sequence[Any], rules: Sequence[Rule], options: Options) -> Report:
     gathered = FarGatherer(options)
     labels, train = gathered.beside(options.labels, "labels"), gathered.beside(options.train, "train")
-    experiment = build_experiment(gathered.runs(sources), labels, train, _gated(rules), options)
+    experiment = build_experiment(gathered.runs(sources, labels), labels, train, _gated(rules), options)
     release_tables()
     results = analyse(replace(experiment, skipped=[*gathered.skipped, *experiment.skipped]), rules, options)
     results = msgspec.structs.replace(results, failed=gathered.failed)

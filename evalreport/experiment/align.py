@@ -87,6 +87,6 @@ def _in_order_of(
             row,
             f"differs from {quoted(mine.column.text(row))}, the truth of the same id in "
             f"{mine.column.place(row)}. One id cannot have two truths: check the test sets, or --id "
-            "(--id none aligns by row order)",
+            "(--id none aligns by row order). If each run has a test window of its own, add --history",
         )
     return entry if is_same_rows else None

@@ -5,8 +5,8 @@ METRIC_PREFIX = "evalreport/"
 REPORT_TAG = "evalreport.report"  # on a run that was made only to hold a report
 
 
-def is_address(source: str) -> bool:
-    return source.startswith(("runs:/", "models:/"))
+def is_address(source: object) -> bool:
+    return isinstance(source, str) and source.startswith(("runs:/", "models:/"))
 
 
 def split_address(address: str) -> tuple[str, str, str]:

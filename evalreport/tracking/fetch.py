@@ -1,6 +1,6 @@
 """Addresses and experiments to tables: predictions that were logged, or those of logged models."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -10,19 +10,23 @@ from typing import NamedTuple
 import msgspec
 
 from evalreport.common.parallel import parallel_map, progress
-from evalreport.errors import EvalReportError
+from evalreport.common.redaction import safe_to_send
 from evalreport.options import Options
 from evalreport.sources.files import Reader
 from evalreport.sources.table import Loaded, Table
 from evalreport.tracking.artifacts import Downloader
 from evalreport.tracking.finder import DOWNLOADS, Finder, Found
+from evalreport.tracking.left_out import reported_failures
 from evalreport.tracking.models import Subject
 from evalreport.tracking.parameters import shown_parameters
+from evalreport.tracking.provenance import dated
 from evalreport.tracking.runs import is_autologged_trial
 from evalreport.tracking.scoring import Scorer
 from evalreport.tracking.session import session
 from evalreport.tracking.splits import SPLIT_ENDING, named_as_split
 from evalreport.tracking.waiting import logger
+
+FindFaults = Callable[[Sequence[Loaded]], Mapping[Loaded, str]]  # the tables that cannot be judged, and why
 
 
 class Fetched(NamedTuple):
@@ -34,7 +38,7 @@ class Fetched(NamedTuple):
 
 def fetch(
     addresses: Sequence[str], reader: Reader, holds_predictions: Callable[[Table], bool], options: Options,
-    data: Table | None = None, truth: str | None = None,
+    data: Table | None = None, truth: str | None = None, faults_of: FindFaults = lambda _: {},
 ) -> Fetched:  # fmt: skip
     """With `data`, models are run on it. `truth` names the column that they must never see."""
     with ExitStack() as stack:
@@ -46,12 +50,14 @@ def fetch(
         listed = finder.experiment(named)
         if scorer:
             _score([*named, *listed], lambda model: scorer.score(mlflow, model, folder))
-    failed = _failures(named, listed, options)
+    _leave_out_faulty(named, listed, faults_of)
+    failed = reported_failures(named, [each for each in listed if each], options)
     _name_lone_splits([*named, *listed])
     _hide_parameters([*named, *listed], options)
+    of_experiment = [loaded for each in listed for loaded in each.tables]
     return Fetched(
         {each.address: each.tables for each in named},
-        [replace(loaded, optional=True) for each in listed for loaded in each.tables],
+        [replace(dated(loaded) if options.history else loaded, optional=True) for loaded in of_experiment],
         [each.subject.title for each in listed if not each and not is_autologged_trial(each.subject.run)],
         failed,
     )
@@ -63,42 +69,25 @@ def _score(found: Sequence[Found], score: Callable[[Subject], Loaded | str]) -> 
         progress.get()(f"Predicting with {model.name}", done, len(work))
         outcome = score(model)
         if isinstance(outcome, str):
-            each.failures.append((model, outcome))
+            each.fail(model, outcome)
         else:
             each.tables.append(outcome)
             microseconds = 1e6 * (outcome.source.seconds_per_row or 0)
             logger.info("Predicted with %s (%d of %d): %.2f µs a row.", model.name, done + 1, len(work), microseconds)
 
 
-def _failures(named: Sequence[Found], listed: Sequence[Found], options: Options) -> list[str]:
-    """Raises if a model that failed has a role, which must not pass to another in silence."""
-    listed = [each for each in listed if each]
-    in_roles: list[Found] = []
-    if options.require and options.candidate is None:
-        in_roles += [*named, *listed[-1:]]
-    elif options.history and options.candidate is None:
-        in_roles += [*named, *listed][-1:]
-    if options.require and options.reference is None:
-        in_roles += [*named, *listed][:1]
+def _leave_out_faulty(named: Sequence[Found], listed: Sequence[Found], faults_of: FindFaults) -> None:
+    """A table that was asked for by its address is refused instead, as a file is. Training rows need no predictions."""
+    tables = [loaded for each in named if each.models for loaded in each.tables]
+    tables += [loaded for each in listed for loaded in each.tables if each.models or _holds_test_predictions(loaded)]
+    faults = faults_of(tables)
     for each in [*named, *listed]:
-        for model, message in each.failures:
-            is_named = any(_is_called(model, each.address, name) for name in (options.reference, options.candidate))
-            if is_named or any(each is other for other in in_roles):
-                raise EvalReportError(f"{message} It is the candidate or the reference, so nothing was judged.")
-    messages = [message for each in [*named, *listed] for _, message in each.failures]
-    if messages and options.name:
-        raise EvalReportError(f"{messages[0]} Without it, --name would give its name to another run.")
-    if messages and not any(each.tables for each in [*named, *listed]):
-        raise EvalReportError("\n".join(messages))
-    for message in messages:
-        logger.warning("%s", message)
-    return messages
+        for loaded in [loaded for loaded in each.tables if loaded in faults]:
+            each.leave_out(loaded, safe_to_send(faults[loaded]))
 
 
-def _is_called(model: Subject, address: str, name: str | None) -> bool:
-    run_id = model.run.info.run_id if model.run else ""
-    is_run_id = name is not None and len(name) >= 8 and run_id.startswith(name.removeprefix("runs:/"))
-    return is_run_id or name in (address, model.name, f"{model.name} ({run_id[:8]})")
+def _holds_test_predictions(loaded: Loaded) -> bool:
+    return not loaded.table.grades and not loaded.name.endswith(("_train", "_val"))
 
 
 def _name_lone_splits(found: Sequence[Found]) -> None:

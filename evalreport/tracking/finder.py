@@ -15,7 +15,7 @@ from evalreport.tracking.models import Subject, resolve
 from evalreport.tracking.runs import experiment_runs, refuse_stale_candidate, title_of
 from evalreport.tracking.scoring import subjects_with_models
 from evalreport.tracking.session import Session
-from evalreport.tracking.splits import SPLIT_ENDING
+from evalreport.tracking.splits import model_name
 from evalreport.tracking.traces import is_genai_evaluation, load_traces
 
 DOWNLOADS = 8  # MLflow's connection pool holds ten
@@ -32,7 +32,17 @@ class Found:
     failures: list[tuple[Subject, str]] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.tables or self.models)
+        return bool(self.tables or self.models or self.failures)
+
+    def fail(self, subject: Subject, reason: str) -> None:
+        self.failures.append((subject, f"Could not score {subject.title}: {reason}"))
+
+    def leave_out(self, loaded: Loaded, reason: str) -> None:
+        """With the other splits of its model."""
+        by_address = {each.model.address: each for each in self.models if each.model}
+        self.fail(by_address.get(loaded.source.location, self.subject), reason)
+        splits = [] if self.models else [each for each in self.tables if model_name(each) == model_name(loaded)]
+        self.tables = [each for each in self.tables if each not in (loaded, *splits)]
 
 
 @dataclass(frozen=True)
@@ -93,7 +103,7 @@ class Finder:
         run = newest.subject.run
         refuse_stale_candidate(self.mlflow, run, self.options, lambda other: bool(self.listed(other)))
         names = [each.name for each in newest.models]
-        names += dict.fromkeys(SPLIT_ENDING.sub("", each.name) for each in newest.tables)
+        names += dict.fromkeys(map(model_name, newest.tables))
         if len(names) > 1:
             raise EvalReportError(
                 f"--require would judge {title_of(run)}, which has several models: {listing(names)}. "

@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from evalreport.results.source import Source
 from evalreport.sources.table import Loaded, Table
 from evalreport.tracking.addresses import METRIC_PREFIX
 from evalreport.tracking.models import Subject
 from evalreport.tracking.session import Session
+from evalreport.tracking.splits import model_name
 
 
 def loaded_from(mlflow: Session, subject: Subject, table: Table, source: Source, split: str = "") -> Loaded:
@@ -41,3 +43,11 @@ def loaded_from(mlflow: Session, subject: Subject, table: Table, source: Source,
     qualifiers = [f"{name} ({each[:8]}){suffix}" for each in ids if each]
     qualifiers.append(f"{name}/{source.location.split('/', 2)[-1]}")
     return Loaded(table, name + suffix, source, tuple(qualifiers))
+
+
+def dated(loaded: Loaded) -> Loaded:
+    """In a history, the day tells runs of one name apart better than their ids do."""
+    started, name = datetime.fromtimestamp((loaded.source.started or 0) / 1000, UTC), model_name(loaded)
+    ending = loaded.name.removeprefix(name)
+    by_time = (f"{name} ({started:{form}}){ending}" for form in ("%Y-%m-%d", "%Y-%m-%d %H:%M"))
+    return replace(loaded, qualifiers=(*by_time, *loaded.qualifiers))

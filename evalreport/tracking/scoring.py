@@ -62,22 +62,22 @@ class Scorer:
     def score(self, mlflow: Session, subject: Subject, folder: Path) -> Loaded | str:
         """The model's table, or else sentences that say why it has none and what to do."""
         assert subject.model
-        place, failed = subject.model.registered or subject.model.place, f"Could not score {subject.title}:"
+        place = subject.model.registered or subject.model.place
         own_folder = Path(mkdtemp(dir=folder))
         try:
             sizes = place.sizes(mlflow)
             if not any(Path(path).name == "MLmodel" for path in sizes):
-                return f"{failed} its files are missing. Log it again, or check that its artifact store is mounted."
+                return "its files are missing. Log it again, or check that its artifact store is mounted."
             local = place.download(mlflow, sum(sizes.values()), own_folder)
         except EvalReportError:
             raise
         except Exception as error:  # its files may lie in a bucket of their own
-            return f"{failed} {safe_to_send(explained(error, mlflow.uri))}"
+            return safe_to_send(explained(error, mlflow.uri))
         unmet = requirements.unmet(local)
         try:
             output = self._predict(local, subject.title, mlflow.opened)
         except ModelError as error:
-            return f"{failed} {safe_to_send(error.cause)}.{'' if error.has_remedy else _remedy(subject, unmet)}"
+            return f"{safe_to_send(error.cause)}.{'' if error.has_remedy else _remedy(subject, unmet)}"
         finally:
             shutil.rmtree(own_folder, ignore_errors=True)
         if unmet:

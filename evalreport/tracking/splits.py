@@ -42,3 +42,7 @@ def named_as_split(loaded: Loaded) -> Loaded:
         return loaded
     ending = f"_{words[-1].lastgroup}"
     return replace(loaded, name=loaded.name + ending, qualifiers=tuple(each + ending for each in loaded.qualifiers))
+
+
+def model_name(loaded: Loaded) -> str:
+    return SPLIT_ENDING.sub("", loaded.name)

@@ -173,3 +173,18 @@ def test_traces_that_were_scored_again_keep_each_run_s_grades(store, request, co
     old, new = (fetched(f"runs:/{run_id}", tracking_uri=uri)[0].table for run_id in (first, second))
     assert set(old["quality"].cells.stored.to_pylist()) == {0.25, None}
     assert set(new["quality"].cells.stored.to_pylist()) - {None} == {0.75}
+
+
+def test_a_history_calls_runs_of_one_name_by_their_day(database, connect):
+    name = connect(database)
+    client = mlflow.MlflowClient()
+    for day in (1, 2):
+        started = day * 86_400_000
+        run_id = client.create_run(client.get_experiment_by_name(name).experiment_id, started, run_name="nightly")
+        run_id = run_id.info.run_id
+        rows = "".join(f"{row},{(row + day) % 2},{row % 3 % 2}\n" for row in range(40))
+        client.log_text(run_id, f"id,y_true,y_pred\n{rows}", "predictions.csv")
+        client.set_terminated(run_id)
+    found = results(experiment=name, history=True)
+    assert [run.name for run in found.runs] == ["nightly (1970-01-02)", "nightly (1970-01-03)"]
+    assert "add --history" in refusal(experiment=name)

@@ -185,6 +185,10 @@ def test_a_gate_does_not_pass_on_an_older_model_when_the_newest_hangs(database, 
         (1, {"name": ["a", "b"], "candidate": "b", "require": "mae<100"}, True),
         (1, {"require": "mae<100"}, False),
         (2, {"require": "mae<100", "candidate": "1"}, False),
+        (1, {"require": "mae<100", "history": True}, True),
+        (0, {"require": "mae<100", "history": True}, False),
+        (0, {"require": "mae<100", "history": True, "candidate": "1"}, True),
+        (1, {"require": "mae<100", "seed": "seed"}, True),
     ],
 )
 def test_a_role_never_passes_to_another_model(database, connect, monkeypatch, broken, options, stops):
