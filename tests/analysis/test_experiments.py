@@ -169,7 +169,7 @@ def test_a_history_judges_its_newest_run(is_rolling, newest, drifts):
 
 @pytest.mark.parametrize(("gap", "share", "drifts"), [(1.2, 0.5, True), (2, 0.05, False)])
 def test_in_rolling_windows_a_new_share_of_positives_neither_hides_nor_fakes_a_fall(gap, share, drifts):
-    nights = [binary(2000, 2, 0.2, seed=night) for night in range(5)] + [binary(2000, gap, share, seed=9)]
+    nights = [binary(2000, 2, 0.2, seed=night) for night in range(5)] + [binary(2000, gap, share, seed=10)]
     nights = [table.assign(y_pred=table["y_score"] > table["y_true"].mean()) for table in nights]
     assert ("drift" in codes(*nights, history=True)) == drifts
     assert "Use a plain limit" in refusal(*nights, history=True, require="roc_auc>=reference-0.05")
