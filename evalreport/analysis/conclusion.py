@@ -245,7 +245,7 @@ class Writer:
                 subject, leader = "each" if len(tests) > 1 else "it", _marked(results.leader.name)
                 sentences.append(f"There is no {self.metric} for {names}; by {shared}, {subject} {relation} {leader}.")
         if apart := [_marked(run.name) for run in results.runs if not run.comparable]:
-            sentences.append(f"{series(apart)} cannot be compared, being tested on other rows.")
+            sentences.append(f"{series(apart)} cannot be compared: the test rows differ.")
         return sentences
 
     def _earlier_runs(self) -> str:

@@ -103,7 +103,7 @@ class _Case:
             return _stopped_by(critical[0], against_baseline, despite_gate)
         labels_were_judged = any(first.definitions[key].needs_threshold for key in accepted_losses)
         if "worse_at_threshold" in self.findings and not labels_were_judged:
-            return Reasoned("keep", f"decides worse at its threshold{despite_gate}")
+            return Reasoned("keep", f"has worse labels at its threshold{despite_gate}")
         return Reasoned("undecided", "fails the gate, but is not shown to be worse") if failed else None
 
     def reason_to_ship(self) -> Reasoned | None:

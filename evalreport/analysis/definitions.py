@@ -17,7 +17,7 @@ def scorer_for(task: Task, rules: Sequence[Rule]) -> Scorer:
     options, metrics = task.options, {metric.key: metric for metric in task.metrics()}
     for own in options.own_metrics:
         if own.name in metrics:
-            raise EvalReportError(f"There is a metric {quoted(own.name)} already. Give the own metric another name.")
+            raise EvalReportError(f"There is a metric {quoted(own.name)} already. Give your metric another name.")
         metrics[own.name] = declare(own, partial(task.own_metric_arguments, own))
     askers = {options.metric: "--metric"} | {rule.metric: f"--require {quoted(rule.text)}" for rule in rules}
     for key, asker in askers.items():

@@ -66,7 +66,7 @@ def _on_scored_rows(rule: Rule, results: Measurements) -> Check:
         return Check(Status.FAILS, f"nothing is judged: it was tested on other rows than the reference ({rows})")
     is_defined = run.metrics[rule.metric].value is not None
     if rule.against == "reference" and is_defined and rule.allows_a_tie and _is_same_model(run, reference):
-        return Check(Status.HOLDS, f"the output is that of {reference.name} on every row")
+        return Check(Status.HOLDS, f"its predictions equal those of {reference.name} on every row")
     if rule.per:
         return _between_slices(rule, run, results) if rule.between else _in_each_slice(rule, run, results)
 

@@ -67,7 +67,7 @@ def test_beating_a_bad_incumbent_is_not_enough():
 def test_collapsed_labels_are_no_tie():
     old = binary(3000)
     new = old.assign(y_pred=old["y_score"] > 0.9)
-    assert decided(old, new).conclusion.headline == "Keep old: new decides worse at its threshold"
+    assert decided(old, new).conclusion.headline == "Keep old: new has worse labels at its threshold"
     assert decided(old, new, require="f1>=reference-0.9").decision.action == "ship"
     assert decided(new, old).decision.action != "ship"  # by the primary metric they are the same
 
