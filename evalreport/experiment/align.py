@@ -48,7 +48,7 @@ def _notes(keys: RowKeys, cohorts: list[int], options: Options) -> list[str]:
         notes.append(f"Runs are aligned by {columns if columns and not keys.is_by_order else 'row order'}.")
     if len(set(cohorts)) > 1 and columns and not (options.id or options.history):
         notes.append(
-            f"Runs whose {columns} differ are on other rows. If that does not name the cases, name the column that "
+            f"Runs whose {columns} differ are on other rows. If that does not identify the rows, name the column that "
             "does with --id, or align by row order with --id none."
         )
     return notes

@@ -81,7 +81,7 @@ class Scorer:
         finally:
             shutil.rmtree(own_folder, ignore_errors=True)
         if unmet:
-            note = f"{requirements.described(unmet)} It ran, but may predict otherwise with those."
+            note = f"{requirements.described(unmet)} It ran, but may predict differently with those."
             logger.warning("Scored %s. %s", subject.title, note)
             output = replace(output, notes=[*output.notes, note])
         source = Source(subject.model.address, seconds_per_row=output.seconds_per_row)

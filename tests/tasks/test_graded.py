@@ -67,7 +67,7 @@ def test_verdicts_are_grades(cells):
 
 def test_school_letters_and_lists_are_refused():
     assert "none of the letters" in refusal(write("ok / P / F / P"), grade="ok", drop_missing=True)
-    assert "is no grade" in refusal({"ok": ["good", "bad"]}, grade="ok", drop_missing=True)
+    assert "is not a grade" in refusal({"ok": ["good", "bad"]}, grade="ok", drop_missing=True)
     assert "Name one field" in refusal(pd.DataFrame({"s": [{"a": 1, "b": 0}] * 3}), grade="s")
     assert values(pd.DataFrame({"s": [{"a": 1, "b": 0}] * 3}), grade="s.a") == {"s.a": 1}
 

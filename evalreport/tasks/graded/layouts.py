@@ -63,7 +63,7 @@ def _run_table(seen: Evidence, schema: Schema) -> GradedTable:
     table.prefetch([grade.column for grade in grades])
     for column in (table[grade.column] for grade in grades):
         if not column.cells.is_numeric and not column.cells.is_vector and not _holds_grades(column):
-            raise column.refuse(0, "is no grade, nor is any other cell. Write numbers, or pass and fail")
+            raise column.refuse(0, "is not a grade, nor is any other cell. Write numbers, or pass and fail")
     run = GradedTable.of(seen.name, seen.loaded, table, schema.of(grades))
     return replace(run, notes=(*table.notes, *marked.notes))
 
@@ -124,7 +124,7 @@ def _by_filter(table: Table) -> _Marked:
     """The harness logs each document once for each filter. `exact_match` is of the first, as in its own summary;
     any filter's is `exact_match,NAME`."""
     metrics, passed_over = _harness_metrics(table)
-    notes = [f"Not scored, since they are no mean over the rows: {listing(passed_over)}."] if passed_over else []
+    notes = [f"Not scored, since they are not a mean over the rows: {listing(passed_over)}."] if passed_over else []
     by_filter = {"none": np.arange(table.length)}
     if "filter" in table:
         found = categories_of(table["filter"], _MOST_FILTERS, "filters").rows()

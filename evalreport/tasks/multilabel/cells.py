@@ -115,7 +115,7 @@ def _lists(cells: Cells) -> pa.ChunkedArray | None:
     if 2 * np.count_nonzero(is_bracketed) <= np.count_nonzero(~is_blank):
         return None
     if (stray := ~(is_bracketed | is_blank)).any():
-        raise cells.refuse(int(stray.argmax()), "is not a list, as others are. Mend or remove it")
+        raise cells.refuse(int(stray.argmax()), "is not a list, as others are. Fix or remove it")
     squared = pc.replace_substring_regex(_text(cells), r"(?s)^\s*(?:set)?[\[({](.*)[\])}]\s*$", r"[\1]")
     if (lists := printed.as_lists(squared)) is not None:
         return lists
@@ -201,6 +201,6 @@ def _refuse_sequences(found: SetCells, lists: pa.ChunkedArray) -> None:
     if np.count_nonzero(repeats) > _REPEATS_IN_SEQUENCES * np.count_nonzero(lengths > 1):
         raise Cells(found.name, found.origin, lambda: lists).refuse(
             int(repeats.argmax()),
-            "repeats a label, as many rows do, so it is a sequence and no set. Entity spans are not supported: give "
+            "repeats a label, as many rows do, so it is a sequence and not a set. Entity spans are not supported: give "
             "one row for each token, with its sentence as --group",
         )

@@ -83,7 +83,7 @@ def _labels_of(runs: Sequence[RunTable], options: Options) -> Classes:
     declared.update(*(run.schema.scores.classes for run in runs if run.schema.scores))
     if len(declared) < 2:
         raise runs[0].truth.column.cells.refuse_column(
-            "holds fewer than two labels, so it is no multilabel truth. Check --truth and --task"
+            "holds fewer than two labels, so it is not a multilabel truth. Check --truth and --task"
         )
     said = [each for each in predictions if each.counts]
     return find_classes(truths, said, declared, replace(options, task="multiclass"))

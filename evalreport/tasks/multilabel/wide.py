@@ -167,7 +167,7 @@ def gathered(table: Table, family: Family) -> Column:
     for place, column in enumerate(columns):
         if (flags := _flags(column)) is None:
             row = _first_odd_row(column)
-            raise column.refuse(row, "is neither 0 nor 1, as the cells of a label's column must be. Mend or remove it")
+            raise column.refuse(row, "is neither 0 nor 1, as the cells of a label's column must be. Fix or remove it")
         mask[place] = flags == 1
         missing |= flags < 0
     name = f"{first.name} … {names[-1]}"
@@ -189,5 +189,5 @@ def refuse_partial(table: Table, family: Family, labels: Iterable[str]) -> None:
         raise EvalReportError(
             f"{table.origin.name} has columns such as {quoted(next(iter(family.values())))}, but none for "
             f"{listing(absent)}. Leaving labels out can flatter a model: add them, or remove those labels' truth. "
-            "If a column is no label, name it with --slice or --show."
+            "If a column is not a label, name it with --slice or --show."
         )

@@ -145,7 +145,7 @@ def _relevance(seen: Evidence) -> tuple[Column, Array]:
     relevance = read_truth(column, {}, "regression").numbers
     if np.isinf(relevance).any() or np.isnan(relevance).all():
         raise column.refuse(
-            (~np.isfinite(relevance)).argmax(), "is no grade of relevance. Give numbers, with 0 for none"
+            (~np.isfinite(relevance)).argmax(), "is not a grade of relevance. Give numbers, with 0 for none"
         )
     return column, relevance
 
