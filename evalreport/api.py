@@ -99,7 +99,7 @@ def _in_batches(
     results, experiment = LargeReport(
         opened,
         parts,
-        lambda pilots: assemble(pilots, None, train, _gated(rules), options),
+        lambda pilots, read_with: assemble(pilots, None, train, _gated(rules), read_with),
         lambda each: analyse(replace(each, skipped=[*gathered.skipped, *each.skipped]), rules, options),
         options,
         is_chosen,

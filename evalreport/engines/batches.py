@@ -16,10 +16,12 @@ from evalreport.engines.merged.questions import Address
 from evalreport.engines.merged.rows import Rows
 from evalreport.engines.merged.sums import Sums
 from evalreport.engines.origins import Held, Origins, RunOrigin
+from evalreport.engines.repeats import add_blocks, add_copies
 from evalreport.engines.tables import table_of
 from evalreport.errors import quoted
 from evalreport.experiment.splits import rows_by_split
 from evalreport.schema.categories import Categories, categories_of
+from evalreport.schema.conventions import name_key
 from evalreport.schema.run_table import RunTable
 from evalreport.sources.column import Column
 from evalreport.sources.table import Table
@@ -80,8 +82,9 @@ class BatchReader:
         beside += [self._category_codes(run, column) for column in range(len(origin.categories))]
         sums.add("beside", np.array([mixed(rows.keys ^ mixed(number_bits(each))).sum() for each in beside], np.uint64))
         for held in origin.may_stack:
-            for value, some in categories_of(self._column(held, kept), limits.RUNS, "runs").rows().items():
-                sums.part(held).add(value, np.array([len(some), truths[some].sum()], np.uint64))
+            add_blocks(self._column(held, kept), truths, sums.part(held))
+        for length in origin.copy_lengths:
+            add_copies(length, rows.places, truths, sums.part("copies"))
 
     def _column(self, held: Held, rows: Array | None = None) -> Column:
         column = self.tables[held.table][held.name]
@@ -112,7 +115,7 @@ class BatchReader:
         keys = self._hashed(origin.key, kept)
         units = keys
         if origin.group:  # a row without a group stands alone
-            units = np.where(self._column(origin.group, kept).gaps(), keys, self._hashed(origin.group, kept))
+            units = np.where(self._column(origin.group, kept).gaps(), ~keys, self._hashed(origin.group, kept))
         shown = {title: self._column(held, kept) for title, held in origin.shown.items()}
         amounts = {name: numbers(held) for name, held in origin.amounts.items()}
         rows = Rows(
@@ -164,7 +167,9 @@ class BatchReader:
             cells = self._column(held).cells.data
             same = (hashes for other, hashes in self._hashes.items() if self._column(other).cells.data.equals(cells))
             found = next(same, None)
-            self._hashes[held] = cell_hashes(cells, held.name in self.origins.as_text) if found is None else found
+            self._hashes[held] = (
+                cell_hashes(cells, name_key(held.name) in self.origins.as_text) if found is None else found
+            )
         hashes = self._hashes[held] if held else self._place_hashes
         return hashes if rows is None else hashes[rows]
 

@@ -6,11 +6,13 @@ import numpy as np
 
 from evalreport.engines.engine import UnsupportedError
 from evalreport.engines.passes import Passes
+from evalreport.engines.repeats import are_blocks_alike, are_copies_alike, columns_between_copies
 from evalreport.errors import EvalReportError, quoted
 from evalreport.experiment.build import Assembled
 from evalreport.experiment.experiment import Experiment
+from evalreport.experiment.side_columns import unused_columns
 from evalreport.experiment.slicing import AUTO
-from evalreport.experiment.stacked import FEWEST_ROWS, stacked_error
+from evalreport.experiment.stacked import stacked_error
 from evalreport.options import Options, flag_of
 
 _NEEDS_JOIN, _NEEDS_ROWS = "it would need a join", "it needs all the rows at once"
@@ -19,7 +21,6 @@ _BEYOND_BATCHES = {
     "common_rows": _NEEDS_JOIN,
     "query": "it needs the rows of each query together",
     "top": "it needs the exact order of the scores",
-    "own_metrics": _NEEDS_ROWS,
     "experiment": "it reads only Parquet, Delta and Spark's tables",
     "data": "it runs no models",
 }
@@ -27,6 +28,7 @@ _BEYOND_BATCHES = {
 
 def refuse_options(engine: str, options: Options) -> None:
     asked = {flag_of(name): _BEYOND_BATCHES[name] for name in options.given() if name in _BEYOND_BATCHES}
+    asked |= {"own metrics": _NEEDS_ROWS} if options.own_metrics else {}
     asked |= {f"--slice {AUTO}": _NEEDS_ROWS} if AUTO in options.slice else {}
     for flag, reason in asked.items():
         raise UnsupportedError(f"The {engine} engine cannot do {flag}: {reason}", "Leave it out")
@@ -83,12 +85,12 @@ def _refuse_unlike(assembled: Assembled, passes: Passes, first: int, second: int
 
 
 def _refuse_stacked(assembled: Assembled, passes: Passes, index: int) -> None:
-    """As in memory: every value has equally many rows, with the same truths."""
-    for held in passes.origins.runs[index].may_stack:
-        blocks = np.array(passes.checks[index].part(held).values())
-        is_repeated = len(np.unique(blocks[:, 0])) == 1 and len(np.unique(blocks[:, 1])) < len(blocks)
-        if is_repeated and blocks[0, 0] >= FEWEST_ROWS:
-            raise stacked_error(assembled.runs[index].entry, [held.name])
+    origin, sums, entry = passes.origins.runs[index], passes.checks[index], assembled.runs[index].entry
+    names = [held.name for held in origin.may_stack if are_blocks_alike(sums.part(held))]
+    if not names and are_copies_alike(sums.part("copies")) and (unused := unused_columns(entry, assembled.options)):
+        names = list(columns_between_copies(passes.engine, origin.table, unused, assembled.options))
+    if names:
+        raise stacked_error(entry, names[:1])
 
 
 def refuse_misjudged_classes(assembled: Assembled, experiment: Experiment) -> None:

@@ -16,7 +16,7 @@ from evalreport.errors import EvalReportError, empty, listing
 from evalreport.sources.delta import is_delta, open_delta
 from evalreport.sources.parquet import Parts, check_format, open_parts, parquet_parts, parts_among, readable
 
-_READ_AHEAD = 2**20  # bytes of each column; without a limit Arrow reads a whole row group, however long
+_READ_AHEAD = 2**24  # bytes of all columns together; without a limit Arrow reads a whole row group, however long
 
 
 @dataclass(frozen=True)
@@ -51,13 +51,13 @@ class Dataset:
                 f"{self.title} has deletion vectors or renamed columns, which the stream engine cannot apply",
                 "Read it with Spark",
             )
-        schema = pa.schema([self.files.schema.field(name) for name in columns])
+        schema, read_ahead = pa.schema(map(self.files.schema.field, columns)), _READ_AHEAD // len(columns)
         with readable(self.title):
             for fragment in self.files.get_fragments():
                 of_folder = ds.get_partition_keys(fragment.partition_expression)
                 with (
                     fragment.open() as source,
-                    pq.ParquetFile(source, buffer_size=_READ_AHEAD, pre_buffer=False) as file,
+                    pq.ParquetFile(source, buffer_size=read_ahead, pre_buffer=False) as file,
                 ):
                     stored = [name for name in columns if name in file.schema_arrow.names]
                     for piece in file.iter_batches(rows, columns=stored):

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalreport.common.arrays import Array
-from evalreport.sources.numbers import to_numpy
+from evalreport.sources.numbers import from_numpy, to_numpy
 
 _WORD = 8  # bytes
 
@@ -28,10 +28,13 @@ def number_bits(numbers: Array) -> Array:
 
 def cell_hashes(cells: pa.ChunkedArray, as_text: bool = False) -> Array:
     """`as_text` makes 7 equal "7", for a column that another table holds as text."""
-    if pa.types.is_floating(cells.type) and not np.mod(np.nan_to_num(to_numpy(cells)), 1).any():
-        cells = cells.cast(pa.int64(), safe=False)
     if pa.types.is_integer(cells.type) and not as_text:
         return mixed(to_numpy(cells, 0))
+    if pa.types.is_floating(cells.type):  # whole numbers become such once a column has held a gap
+        numbers = np.nan_to_num(to_numpy(cells).astype(float))
+        is_whole = (np.floor(numbers) == numbers) & (np.abs(numbers) < 2**63)
+        codes = np.where(is_whole, np.where(is_whole, numbers, 0).astype(np.int64), numbers.view(np.int64))
+        return cell_hashes(pa.chunked_array([from_numpy(codes)]), as_text)
     return _text_hashes(pc.utf8_trim_whitespace(cells.cast(pa.large_string())).fill_null("").combine_chunks())
 
 

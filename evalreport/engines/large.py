@@ -18,15 +18,15 @@ from evalreport.engines.merged.ranking import LEVELS
 from evalreport.engines.merged.rows import BUCKETS
 from evalreport.engines.origins import Origins, Tracer, categories_in, splits_of
 from evalreport.engines.passes import Passes, UnsteadyRowsError
-from evalreport.engines.pilot import Piloted, piloted
-from evalreport.errors import quoted
+from evalreport.engines.pilot import Assemble, Piloted, piloted
+from evalreport.errors import EvalReportError, quoted
 from evalreport.experiment.build import Assembled
 from evalreport.experiment.experiment import Experiment
 from evalreport.experiment.parts import Part
 from evalreport.options import Options
 from evalreport.results.report import Results
 
-ALL_LEVELS = 2**22  # of all runs and classes, and again of all their slices: each takes about 100 bytes
+ALL_LEVELS = 12 * LEVELS  # of all runs and classes, and again of all their slices: each takes about 200 bytes
 FEWEST_LEVELS = 2**8
 MOST_BUCKET_TOTALS = 2**27  # 1 GB on each thread or executor
 _TOTALS_OF_A_CLASS, _OTHER_TOTALS = 5, 16  # in each bucket of each run and slice
@@ -38,7 +38,7 @@ Analyse = Callable[[Experiment], Results]
 class LargeReport:
     engine: Engine
     parts: Sequence[Part]
-    assemble: Callable[[Sequence[Part]], Assembled]
+    assemble: Assemble
     analyse: Analyse
     options: Options
     is_chosen: bool  # otherwise the memory engine takes over wherever its report would be the better one
@@ -108,7 +108,10 @@ def _pilot_readers(tracer: Tracer, origins: Origins) -> list[BatchReader]:
     by_table = [BatchReader(origins, batch) for batch in batches]
     readers = [by_table[origin.table] for origin in origins.runs]
     for index, (run, reader) in enumerate(zip(tracer.assembled.runs, readers, strict=True)):
-        rows = reader.rows(Address(index))
+        try:
+            rows = reader.rows(Address(index))
+        except EvalReportError as error:  # the memory engine leaves out such rows, as of a class only in training
+            raise UnsupportedError(str(error).rstrip(".")) from None
         if rows is None or not np.array_equal(rows.places, np.sort(tracer.places_of(run))):
             raise UnsupportedError(
                 f"Which rows of {origins.title(index)} are judged depends on another table, and the "

@@ -11,8 +11,9 @@ from evalreport.engines.engine import Engine, UnsupportedError
 from evalreport.engines.locations import TABLE, FarGatherer, is_in_spark, is_parquet, is_remote, title_of
 from evalreport.engines.spark import Spark, collected
 from evalreport.engines.stream import Stream
-from evalreport.experiment.gather import Gatherer, is_path
+from evalreport.experiment.gather import Gatherer
 from evalreport.experiment.parts import Part
+from evalreport.experiment.wanted import is_path
 from evalreport.options import Options
 from evalreport.results.source import Source
 from evalreport.sources.column import Origin

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from evalreport.common import limits
 from evalreport.common.arrays import Array
 from evalreport.engines.engine import Columns, Engine, UnsupportedError
+from evalreport.engines.repeats import copy_lengths
 from evalreport.engines.survey import Key, Pilot
 from evalreport.engines.tables import stored_name
 from evalreport.errors import quoted
@@ -19,6 +20,7 @@ from evalreport.experiment.side_columns import unused_columns
 from evalreport.experiment.splits import split_columns
 from evalreport.experiment.stacked import names_runs
 from evalreport.schema.categories import Categories, Coder, name_of
+from evalreport.schema.conventions import name_key
 from evalreport.schema.roles import spelled
 from evalreport.schema.schema import Schema
 from evalreport.sources.arrow_types import holds_numbers
@@ -48,6 +50,7 @@ class RunOrigin:
     ids: Held | None
     shown: Mapping[str, Held]
     may_stack: Sequence[Held]  # unused columns such as `model`, whose values may each hold all the cases
+    copy_lengths: Sequence[int]  # at which its truth may begin anew
 
     def columns(self) -> Iterator[Held]:
         yield from (Held(self.table, name) for name in self.schema.columns)
@@ -110,8 +113,11 @@ class Tracer:
             [each.title for each in self.engine.tables],
             [each.head.column_names for each in self.engine.tables],
             runs,
-            {held.name for held in hashed if not holds_numbers(self.tables[held.table][held.name].cells.data.type)},
+            {name_key(held.name) for held in hashed if not holds_numbers(self._type_of(held))},
         )
+
+    def _type_of(self, held: Held) -> Any:
+        return self.tables[held.table][held.name].cells.data.type
 
     def table_of(self, run: RunRows) -> int:
         cells = run.entry.table.columns[0].cells
@@ -163,7 +169,9 @@ class Tracer:
                 "Drop those rows first",
             )
         own = {name: spelled(run.entry.table.names, name) for name in (options.run_column, options.seed) if name}
-        is_grouped, ids = model.runs[run.part.seed].sample.groups is not None, model.row_names.ids
+        sample, ids = model.runs[run.part.seed].sample, model.row_names.ids
+        is_grouped, is_whole_table = sample.groups is not None, len(run.entry) == self.tables[table].length
+        is_bare = is_whole_table and not (self.key or is_grouped or options.group or options.fold)
         return RunOrigin(
             table=table,
             schema=self.assembled.readings.schemas[index],
@@ -181,6 +189,7 @@ class Tracer:
             ids=held(ids.name) if ids else None,
             shown={title: held(column.name) for title, column in model.row_names.shown.items()},
             may_stack=self._may_stack(run, table),
+            copy_lengths=copy_lengths(self.pilots[table].rows, sample.truth) if is_bare else [],
         )
 
     def _split(self, run: RunRows, table: int) -> tuple[list[Held], str] | None:

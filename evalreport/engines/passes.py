@@ -5,6 +5,7 @@ the analysis goes on and asks its other questions too. Then one pass answers the
 The report is that of the first round in which nothing was guessed.
 """
 
+import gc
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -59,20 +60,25 @@ class Passes:
     def settled(self, analyse: Callable[[], Result], check: Callable[[], None]) -> Result:
         """`check` is called once the first pass has read every run."""
         while self.count < _MOST_PASSES:
-            quiet = progress.set(lambda *_: None)
-            try:
-                result = analyse()
-                if not self._guesses:
-                    return result
-            except Exception:  # guesses may fit neither each other nor the true totals; a real fault comes again
-                if not self._open:
-                    raise
-            finally:
-                progress.reset(quiet)
+            if (result := self._unguessed(analyse)) is not None:
+                return result
             self._pass()
             if self.count == 1:
                 check()
         raise RuntimeError("The analysis asks new questions of the rows each time it is run.")
+
+    def _unguessed(self, analyse: Callable[[], Result]) -> Result | None:
+        """Its result, unless that rests on a guess."""
+        quiet = progress.set(lambda *_: None)
+        try:
+            result = analyse()
+        except Exception:  # guesses may fit neither each other nor the true totals; a real fault comes again
+            if self._open:
+                return None
+            raise
+        finally:
+            progress.reset(quiet)
+        return None if self._guesses else result
 
     def pilot_of(self, address: Address) -> Rows:
         """Where the pilot has none of the rows, others stand in."""
@@ -110,6 +116,7 @@ class Passes:
             asked[name].questions[number] = question
         keys, self._open, self._guesses = list(self._open), {}, {}
         self._sampled.clear()
+        gc.collect()  # the last round's runs and summaries refer to each other, and are as large as a pass
         runs = sorted({each.address.run for each in asked.values()} if self.count else range(len(self.origins.runs)))
         self.count += 1
         gather = partial(_gather, self.origins, runs, list(asked.values()), self.count == 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,9 @@ from evalreport.engines.survey import Key, Pilot, completed, surveyed
 from evalreport.engines.tables import pilot_table, stored_name
 from evalreport.errors import EvalReportError
 from evalreport.experiment.build import Assembled
+from evalreport.experiment.groups import FEWEST_GROUPS
 from evalreport.experiment.parts import OFF, Part
+from evalreport.experiment.side_columns import unused_columns
 from evalreport.options import Options
 from evalreport.schema import ids
 from evalreport.schema.roles import spelled
@@ -22,7 +25,10 @@ from evalreport.sources.table import Table
 
 # Sampling by an id takes all its rows. With more rows than this for each, the sample would hold too few cases.
 _MOST_ROWS_OF_AN_ID = 100
+_CLEARLY_MORE = 1.1  # the estimates of crowding are 2% off
 _LEAST_DISTINCT = 1 / 3  # of the first rows, for a column that is only named like an id
+
+Assemble = Callable[[Sequence[Part], Options], Assembled]
 
 
 class Piloted(NamedTuple):
@@ -36,17 +42,16 @@ class Piloted(NamedTuple):
         return all(len(pilot.places) == pilot.rows for pilot in self.pilots)
 
 
-def piloted(
-    engine: Engine, parts: Sequence[Part], assemble: Callable[[Sequence[Part]], Assembled], options: Options
-) -> Piloted:
+def piloted(engine: Engine, parts: Sequence[Part], assemble: Assemble, options: Options) -> Piloted:
     """Only the columns that a reading looks at are surveyed. The first rows show which, nearly always."""
     wanted: list[set[str]] = [set() for _ in parts]
 
     def tables_of(pilots: Sequence[Pilot]) -> list[Table]:
         return [pilot_table(*each) for each in zip(engine.tables, pilots, wanted, strict=True)]
 
-    def read(tables: Sequence[Table]) -> Assembled:
-        return assemble([part.holding(table) for part, table in zip(parts, tables, strict=True)])
+    def read(tables: Sequence[Table], group: str | None = options.group) -> Assembled:
+        holding = [part.holding(table) for part, table in zip(parts, tables, strict=True)]
+        return assemble(holding, replace(options, group=group))
 
     heads = tables_of([Pilot(pa.table({}), np.arange(each.head.num_rows), 0) for each in engine.tables])
     key = _key_of(engine, heads, options)
@@ -70,7 +75,23 @@ def piloted(
             if _has_all(pilots, wanted):
                 raise
         if _has_all(pilots, wanted):
-            return found
+            return found._replace(assembled=read(tables, group)) if (group := _coarser_group(found)) else found
+
+
+def _coarser_group(found: Piloted) -> str | None:
+    """Of several ids that repeat, the group leaves the fewest independent rows. A sample can mislead on that."""
+    experiment, runs, _, leading, options = found.assembled
+    chosen = experiment.test_sets[0].models[0].cohort.group_column
+    entry = runs[leading].entry
+    crowding = {name: size for pilot in found.pilots for name, size in pilot.crowding.items()}
+    if options.group or chosen not in crowding:
+        return None
+    others = [
+        name for name in unused_columns(entry, options) if name in crowding and ids.may_be_ids([entry.table[name]])
+    ]
+    enough = [name for name in others if len(entry.table[name].cells.encoded[1]) >= FEWEST_GROUPS]
+    coarsest = max(enough, key=crowding.__getitem__, default=chosen)
+    return coarsest if crowding[coarsest] > _CLEARLY_MORE * crowding[chosen] else None
 
 
 def _has_all(pilots: Sequence[Pilot], wanted: Sequence[set[str]]) -> bool:

@@ -18,6 +18,7 @@ from evalreport.engines.engine import HEAD_ROWS, Batch, Columns, Engine, Gather,
 from evalreport.engines.locations import TABLE, is_remote
 from evalreport.engines.merged.sums import Sums
 from evalreport.errors import EvalReportError
+from evalreport.schema.ids import is_named_like_id
 from evalreport.sources.delta import is_delta
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 FAN_IN = 64
 FEW_PARTITIONS = 4  # the driver merges so few sooner than Spark starts another stage
 _PARTITION_BITS = 33  # until a partition's start is known, places count as `monotonically_increasing_id` does
+_LONGEST_SCORES = 5_000  # the engine has no memory for more classes, so a longer vector holds features
 _PACKED = "partition long, sums binary"
 
 
@@ -130,7 +132,7 @@ class Spark(Engine):
         if self._held:
             return False
         with spark_errors("Caching"):
-            self._held = [frame.persist() for frame in self._frames if not frame.is_cached]
+            self._held = [frame.persist() for frame in self._frames if not _is_cached(frame)]
         self._starts.clear()
         return bool(self._held)
 
@@ -139,18 +141,31 @@ class Spark(Engine):
             frame.unpersist()
 
 
+def _is_cached(frame: "DataFrame") -> bool:
+    """Asks Spark, since `is_cached` knows only of this Python object."""
+    return bool(frame.storageLevel.useMemory or frame.storageLevel.useDisk)
+
+
 def _escaped(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
 def _with_plain_arrays(frame: "DataFrame") -> "DataFrame":
-    """MLlib's vectors, dense or sparse, as lists of numbers."""
+    """MLlib's vectors, dense or sparse, as lists of numbers. Images and long vectors of features are left out."""
     from pyspark.ml.functions import vector_to_array
-    from pyspark.sql.functions import when
+    from pyspark.sql.functions import size, when
+    from pyspark.sql.types import BinaryType
 
-    columns = {field.name: frame[_escaped(field.name)] for field in frame.schema if _is_vector(field.dataType)}
-    arrays = {name: when(column.isNotNull(), vector_to_array(column)) for name, column in columns.items()}
-    return frame.withColumns(arrays) if arrays else frame.select("*")
+    vectors = {field.name: frame[_escaped(field.name)] for field in frame.schema if _is_vector(field.dataType)}
+    blobs = [field.name for field in frame.schema if isinstance(field.dataType, BinaryType)]
+    frame = frame.drop(*(name for name in blobs if not is_named_like_id(name)))
+    if not vectors:
+        return frame
+    frame = frame.withColumns({name: when(each.isNotNull(), vector_to_array(each)) for name, each in vectors.items()})
+    lengths = frame.select(*(size(_escaped(name)) for name in vectors)).first() or ()
+    return frame.drop(
+        *(name for name, length in zip(vectors, lengths, strict=False) if (length or 0) > _LONGEST_SCORES)
+    )
 
 
 def _is_vector(kind: Any) -> bool:

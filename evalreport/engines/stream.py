@@ -45,6 +45,7 @@ class Stream(Engine):
                     running.popleft().result()
             for each in running:
                 each.result()
+        pa.default_memory_pool().release_unused()
         return reduce(Sums.merged, sums)
 
     def _batches(self, columns: Columns, stage: str) -> Iterator[Batch]:

@@ -17,13 +17,14 @@ from evalreport.common import limits
 from evalreport.common.arrays import Array
 from evalreport.engines.engine import HEAD_ROWS, Batch, Columns, Engine, UnsupportedError
 from evalreport.engines.hashing import cell_hashes, mixed
+from evalreport.engines.merged.rows import BUCKETS, buckets_of, signs_of
 from evalreport.engines.merged.sums import Sums
 from evalreport.errors import EvalReportError, quoted
 from evalreport.experiment.stacked import names_runs
 from evalreport.options import Options
 from evalreport.schema.conventions import name_key
 from evalreport.schema.ids import is_named_like_id, names_entities
-from evalreport.sources.column import Cells, Origin
+from evalreport.sources.column import Cells, Column, Origin
 from evalreport.sources.numbers import from_numpy, to_numpy
 
 SAMPLED_ROWS = 2**17  # they place a grid's levels well even for a class of one row in a thousand
@@ -40,9 +41,10 @@ class Pilot(NamedTuple):
     cells: pa.Table
     places: Array
     rows: int  # of the whole table
+    crowding: Mapping[str, float] = {}  # by column that names entities: the sum of the squares of their rows
 
     def take(self, rows: Array) -> "Pilot":
-        return Pilot(self.cells.take(rows), self.places[rows], self.rows)
+        return self._replace(cells=self.cells.take(rows), places=self.places[rows])
 
 
 class Key(NamedTuple):
@@ -76,6 +78,10 @@ class Survey:
         name = tuple(batch.tables)
         varied = sums[name].varied if name in sums else frozenset()
         sums.add(name, self._thinned(_Kept(batch, len(batch.places), varied)), self._joined)
+        for table, cells in batch.tables.items():
+            if len(entities := list(filter(names_entities, cells.column_names))) > 1:
+                for column in entities:
+                    _add_crowding(Column(_cells(cells, column)), batch.places, sums.part(table))
 
     def _joined(self, first: _Kept, second: _Kept) -> _Kept:
         places = np.concatenate([first.batch.places, second.batch.places])
@@ -135,6 +141,12 @@ def _cells(table: pa.Table, name: str) -> Cells:
     return Cells(name, Origin(""), lambda: table[name])
 
 
+def _add_crowding(column: Column, places: Array, sums: Sums) -> None:
+    if not column.cells.is_vector:
+        hashes = np.where(column.gaps(), ~mixed(places), cell_hashes(column.cells.data))
+        sums.tally(column.name, buckets_of(hashes), BUCKETS, signs_of(hashes))
+
+
 def _taken(batch: Batch, rows: Array) -> Batch:
     return Batch({table: cells.take(rows) for table, cells in batch.tables.items()}, batch.places[rows])
 
@@ -178,7 +190,9 @@ def surveyed(engine: Engine, columns: Columns, key: Key | None, options: Options
             raise EvalReportError(f"{engine.tables[tables[0]].title} had rows a moment ago, but now has none.")
         kept: _Kept = sums[tuple(tables)]
         for table, cells in kept.batch.tables.items():
-            pilots[table] = Pilot(cells, engine.row_numbers(table, kept.batch.places), kept.rows)
+            signed = sums.part(table)
+            crowding = {name.strip(): float(np.square(signed[name]).sum()) for name in columns[table] if name in signed}
+            pilots[table] = Pilot(cells, engine.row_numbers(table, kept.batch.places), kept.rows, crowding)
     return [pilots[table] for table in columns]
 
 
@@ -188,7 +202,8 @@ def completed(engine: Engine, pilots: Sequence[Pilot], key: Key | None) -> list[
     wanted = from_numpy(np.unique(np.concatenate(held)).view(np.int64))
     columns = {table: pilot.cells.column_names for table, pilot in enumerate(pilots)}
     sums = engine.total(partial(_fetch, key, wanted), columns, "Matching")
-    return [sums[at].take(np.argsort(sums[at].places))._replace(rows=pilot.rows) for at, pilot in enumerate(pilots)]
+    found = [sums[table].take(np.argsort(sums[table].places)) for table in columns]
+    return [pilot._replace(cells=each.cells, places=each.places) for pilot, each in zip(pilots, found, strict=True)]
 
 
 def _fetch(key: Key | None, wanted: pa.Array, batch: Batch, sums: Sums) -> None:

@@ -28,7 +28,7 @@ _MODEL = re.compile(
 # No car or phone is called so. These values are models even where each has its own rows.
 _LEARNER = re.compile(r"xgb|lgbm|lightgbm|catboost|boosting|randomforest|logistic|logreg|resnet|^(rf|sv[mc])$")
 # Repeated cross-validation holds each case several times, and is one model all the same.
-_REPETITION = re.compile(r"(cv)?(rep|repeat|repetition|iter|iteration|resample|fold)(id|no)?|id2?")
+REPETITION = re.compile(r"(cv)?(rep|repeat|repetition|iter|iteration|resample|fold)(id|no)?|id2?")
 # A shared start of this many truths is no chance, even with two classes.
 _SAME_START = 40
 # With fewer rows for each value, a column describes cases; and few truths agree by chance.
@@ -94,7 +94,7 @@ def _divides_runs(entry: RunTable, column: Column, options: Options) -> bool:
         if ids.repeated(mine) is None and ids.repeated(theirs) is None:
             return bool(np.isin(mine, theirs).mean() > 0.5)
     mine, theirs = np.split(_truths(entry, np.concatenate([first, second])), [len(first)])
-    if _is_irregular(mine[:_SAME_START]) and np.array_equal(mine[:_SAME_START], theirs[:_SAME_START]):
+    if is_irregular(mine[:_SAME_START]) and np.array_equal(mine[:_SAME_START], theirs[:_SAME_START]):
         return True
     return all(len(rows) == len(first) for rows in others) and np.array_equal(np.sort(mine), np.sort(theirs))
 
@@ -104,7 +104,7 @@ def _truths(entry: RunTable, rows: Array) -> Array:
     return truth.numbers[rows] if truth.cell_keys is None else truth.column.take(rows).select(truth.cell_keys)
 
 
-def _is_irregular(truths: Array) -> bool:
+def is_irregular(truths: Array) -> bool:
     """Unlike truths that are sorted, nearly all alike or in a cycle, which different cases share by design."""
     is_cycle = any(np.array_equal(truths[step:], truths[:-step]) for step in range(1, _SAME_START // 2))
     return bool(np.count_nonzero(np.diff(truths)) >= FEWEST_ROWS) and not is_cycle
@@ -117,8 +117,8 @@ def _between_copies(entry: RunTable, unused: Collection[str]) -> list[str]:
         if rows % copies or not _are_alike(_truths(entry, _starts(rows, copies)).reshape(copies, -1)):
             continue
         truths = _truths(entry, np.arange(rows)).reshape(copies, -1)
-        if _are_alike(truths) and _is_irregular(truths[0]):
-            names = (name for name in unused if not _REPETITION.fullmatch(name_key(name)))
+        if _are_alike(truths) and is_irregular(truths[0]):
+            names = (name for name in unused if not REPETITION.fullmatch(name_key(name)))
             blocks = {name: _blocks(entry.table[name]) for name in names}
             return [name for name, each in blocks.items() if each and all(_fills(b, rows // copies) for b in each)]
     return []
@@ -141,7 +141,7 @@ def _settings(entry: RunTable, cases: Array, unused: Collection[str]) -> list[st
     """The columns whose every value has all the cases, as the parameters of a tuning grid do."""
     found = []
     for name in unused:
-        blocks = [] if _REPETITION.fullmatch(name_key(name)) else _blocks(entry.table[name])
+        blocks = [] if REPETITION.fullmatch(name_key(name)) else _blocks(entry.table[name])
         if blocks and all(np.count_nonzero(np.bincount(cases[rows])) == cases.max() + 1 for rows in blocks):
             found.append(name)
     return found

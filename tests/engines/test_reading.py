@@ -90,6 +90,23 @@ def test_stacked_models_are_not_pooled(ids):
     assert refusal(path, engine="stream") == refusal(path, engine="memory")
 
 
+def test_copies_of_the_truth_are_refused_only_if_a_column_tells_them_apart():
+    stacked = pd.concat([OLD.assign(which="a"), NEW.assign(which="b"), NEW.assign(which="c")])
+    path = saved(described(stacked))
+    assert refusal(path, engine="stream") == refusal(path, engine="memory")
+    assert_alike(*both(saved(described(stacked).drop(columns="which"))))
+
+
+def test_of_two_entities_the_coarser_is_the_group():
+    found, expected = both(saved(OLD.assign(visit_id=np.arange(ROWS) // 3, patient_id=np.arange(ROWS) // 9)))
+    assert "2,223 groups by `patient_id`" in found.read_as
+    assert_alike(found, expected)
+
+
+def test_rows_without_a_group_stand_alone():
+    assert_alike(*both(saved(OLD.assign(ward=(OLD.index // 4).where(OLD.index % 7 > 0))), group="ward"))
+
+
 @pytest.mark.parametrize("option", ["run_column", "seed"])
 def test_stacked_models_and_seeds_are_paired_by_their_ids(option):
     stacked = pd.concat([OLD.assign(id=IDS, model="a"), NEW.assign(id=IDS, model="b")]).sample(frac=1, random_state=0)

@@ -21,6 +21,15 @@ BUCKET_BITS = 12
 BUCKETS = 2**BUCKET_BITS
 
 
+def buckets_of(hashes: Array) -> Array:
+    return (hashes >> np.uint64(64 - BUCKET_BITS)).view(np.int64)
+
+
+def signs_of(hashes: Array) -> Array:
+    """Groups that share a bucket add up with random signs, so the square of the sum estimates their squares."""
+    return np.asarray((hashes & np.uint64(1)) * 2.0 - 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Rows(Run):
     """Its sample has no groups: a group's rows lie in many batches, and meet only in their bucket."""
@@ -36,12 +45,11 @@ class Rows(Run):
 
     @lazy
     def buckets(self) -> Array:
-        return (self.units >> np.uint64(64 - BUCKET_BITS)).view(np.int64)
+        return buckets_of(self.units)
 
     @lazy
     def signs(self) -> Array:
-        """Groups that share a bucket add up with random signs, so the square of the sum estimates their squares."""
-        return np.asarray((self.units & np.uint64(1)) * 2.0 - 1)
+        return signs_of(self.units)
 
     @lazy
     def folds(self) -> Array:
