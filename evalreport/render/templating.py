@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from evalreport.errors import EvalReportError
 from evalreport.render.sections.facts import facts
+from evalreport.render.sections.first_plots import why_unclear
 from evalreport.render.team_templates import PREFIX, TeamLoader, check_names
 from evalreport.render.view import SIGNS, View
 
@@ -52,6 +53,7 @@ class Templates:
             title=results.title or "Model evaluation",
             facts=facts(view),
             primary=view.definitions[view.primary],
+            why_unclear=why_unclear(view),
             briefly=view.briefly,
             signs=SIGNS,
             source=self.source,

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 from sklearn.metrics import confusion_matrix, f1_score, recall_score
 
 import evalreport
@@ -185,3 +186,9 @@ def test_the_pairs_say_what_their_columns_are():
 def test_sets_of_labels_have_a_table_of_labels_and_no_matrix():
     view = View(made("tags")[0].results)
     assert (classes.section(view).title, confusion.section(view).blocks) == ("Labels", [])
+
+
+def test_a_saved_report_with_too_many_classes_for_a_matrix_still_has_its_pairs():
+    found = results(multiclass())
+    run = replace(found.leader, confusion=replace(found.leader.confusion, counts=[]))
+    assert [block.caption for block in blocks(confusion, replace(found, runs=[run]))] == ["Most confused pairs"]

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 import evalreport
 from evalreport.common.formatting import number, percent, span
 from evalreport.render.sections.facts import facts, findings_fact
-from evalreport.render.sections.first_plots import first_plots
+from evalreport.render.sections.first_plots import first_plots, why_unclear
 from evalreport.render.view import View
 from evalreport.results.details import Mistake
 from evalreport.results.report import Finding
@@ -225,3 +225,10 @@ def test_a_history_opens_with_its_chart():
         ("history", 460),
         ("difference", 460),
     ]
+
+
+@pytest.mark.parametrize(("low", "high", "is_said"), [(0.01, 0.2, True), (-0.2, -0.01, True), (-0.01, 0.2, False)])
+def test_it_says_why_a_difference_clear_of_zero_has_no_verdict(found, low, high, is_said):
+    unclear = [replace(each, verdict="inconclusive", low=low, high=high) for each in found.comparisons]
+    assert ("allow for 3 runs" in why_unclear(View(replace(found, comparisons=unclear)))) == is_said
+    assert why_unclear(View(found)) == ""

@@ -200,3 +200,17 @@ def test_a_run_that_cannot_be_tested_gets_no_sign():
 def test_with_nothing_to_add_there_is_only_the_table():
     found = results({"score": [0.1, 0.5, 0.9] * 20}, grade="score")
     assert [block.kind for block in blocks(found)] == ["table"]
+
+
+def test_a_long_name_is_whole_in_the_main_table_and_short_in_the_others():
+    names = {f"{'a_very_long_name_' * 3}{name}": RUNS[name] for name in ("old", "good", "bad")}
+    view = View(results(names, metric="f1"))
+    main, others = (scorecard.table(view, keys, "", view.runs) for keys in (view.main, ["mcc"]))
+    assert [(row.cells[0].rank, row.cells[0].text) for row in main.rows[:3]] == list(enumerate(view.results.ranking, 1))
+    assert all(len(row.cells[0].text) <= 28 for row in others.rows)
+    assert main.aside_title == "Baselines: doing nothing"
+
+
+def test_runs_that_lack_the_metric_have_a_table_of_their_own():
+    first, *_, unranked, _ = blocks(made("mixed")[0].results)[-1].blocks
+    assert (unranked.caption[:26], unranked.headings) == ("Runs that lack this metric", first.headings)

@@ -25,12 +25,12 @@ from evalreport.render.sections import (
 from evalreport.render.view import View
 
 ORDER = (
+    sweep,
     findings,
     each_test_set,
     scorecard,
     worth,
     splits,
-    sweep,
     over_time,
     folds,
     depth,

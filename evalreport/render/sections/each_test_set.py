@@ -7,7 +7,7 @@ from evalreport.render.blocks import Block, Bullets, Heading, Section, Table, wo
 from evalreport.render.view import View
 from evalreport.results.values import find
 
-GUIDE = "Each test set is judged apart, and nothing is pooled. The sections after this one are of the first."
+GUIDE = "Each test set is judged separately, and nothing is pooled. The sections after this one are of the first."
 
 
 def section(view: View) -> Section:

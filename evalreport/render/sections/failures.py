@@ -1,4 +1,4 @@
-"""Where it fails: slices, the worst errors, and the rows that each run mends and breaks."""
+"""Where it fails: slices, the worst errors, and the rows that each run fixes and breaks."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -52,9 +52,9 @@ def _counts(each: Changes) -> dict[str, int]:
     if each.positives_mended is None or each.positives_broken is None:
         return {"Better on": each.mended, "Worse on": each.broken}
     return {
-        "Misses mended": each.positives_mended,
+        "Misses fixed": each.positives_mended,
         "New misses": each.positives_broken,
-        "False alarms mended": each.mended - each.positives_mended,
+        "False alarms fixed": each.mended - each.positives_mended,
         "New false alarms": each.broken - each.positives_broken,
     }
 

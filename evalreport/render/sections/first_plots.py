@@ -103,3 +103,15 @@ def first_plots(view: View) -> list[Chart]:
     if view.results.history:  # its runs may each be on their own rows, which would leave one dot
         return [history_chart(view, view.results.history, HISTORY_SIZE), *_differences(view, runs)]
     return [_scores(view, runs), *_differences(view, runs)]
+
+
+def why_unclear(view: View) -> str:
+    """Where a plotted difference seems clear of zero, and yet has no verdict."""
+    gaps = filter(None, (view.against_reference(run, view.primary) for run in view.featured))
+    seems_clear = any(gap.verdict == "inconclusive" and (gap.low or 0) * (gap.high or 0) > 0 for gap in gaps)
+    if not seems_clear or len(view.results.ranking) < 3:
+        return ""
+    return (
+        f"A difference can be clear of zero and still be marked ≈: the verdicts allow for {len(view.results.ranking)} "
+        "runs being compared, and the intervals do not."
+    )

@@ -76,7 +76,7 @@ def _notes(view: View) -> list[str]:
     }
     notes = [note if len(runs) == len(view.runs) else f"{series(runs)}: {note}" for note, runs in runs_of.items()]
     if results.skipped:
-        notes.append(f"Skipped, holding no predictions: {series(results.skipped, 30)}.")
+        notes.append(f"Skipped, with nothing to evaluate: {series(results.skipped, 30)}.")
     if results.options:
         notes.append(f"Options: {'; '.join(f'{flag} {value}'.strip() for flag, value in results.options.items())}")
     return [*results.inferred, *notes]
@@ -98,8 +98,10 @@ def _glossary(view: View) -> Folded:
 
 
 def section(view: View) -> Section:
+    has_seeds = any(len(run.seeds) > 1 for run in view.runs)
+    training = "and, for models with several seeds, that" if has_seeds else "not that"
     scope = Text(
-        f"The {view.level} intervals and the tests cover the luck of drawing these test rows, not that of training "
+        f"The {view.level} intervals and the tests cover the luck of drawing these test rows, {training} of training "
         "again. The best of many runs tends to look a little better than it is."
     )
     sources: list[Block] = [_sources(view), *_tracked(view)]

@@ -35,7 +35,11 @@ def _run_row(view: View, run: RunResult, cells: Sequence[Cell], keys: Sequence[s
     row = view.row(run, *cells, whole_name=keys == view.main)
     threshold = _threshold_of(run) if any(view.definitions[key].needs_threshold for key in keys) else ""
     detail = ", ".join(filter(None, (view.role(run), threshold)))
-    name = replace(row.cells[0], detail=detail, rank=view.rank(run) if len(view.runs) > 2 else None)
+    name = replace(
+        row.cells[0],
+        detail=detail,
+        rank=view.rank(run) if len(view.runs) > 2 and len(view.results.ranking) > 1 else None,
+    )
     return replace(row, cells=[name, *cells])
 
 
@@ -127,6 +131,7 @@ def _tests(view: View) -> list[Block]:
 
 
 def section(view: View) -> Section:
-    guide = f"Best run first, each value with its {view.level} interval."
+    order = "Best run first, each" if len(view.results.ranking) > 1 else "Each"
+    guide = f"{order} value with its {view.level} interval."
     main = table(view, view.main, "Main metrics", view.runs)
     return Section("scorecard", "Scorecard", guide, [main, *_remarks(view), *_other_metrics(view), *_tests(view)])

@@ -52,5 +52,5 @@ def section(view: View) -> Section:
     guides = ["Only test rows are judged; a model that does much better on its training rows is overfit."] * bool(
         splits
     )
-    guides += ["A model's score is the mean over its seeds, and its interval counts their scatter."] * bool(seeds)
+    guides += ["A model's score is the mean over its seeds, and its interval counts their variation."] * bool(seeds)
     return Section("splits", title, " ".join(guides), [*splits, *seeds])

@@ -13,8 +13,8 @@ from evalreport.results.thresholds import Cut, OperatingPoint, Thresholds
 
 GUIDE = "Rows that score the threshold or more are called positive; raising it trades recall for precision."
 HOW_CHOSEN = {
-    "test": "A threshold tuned on the test rows flatters itself, so this table shows what to expect on new rows: each "
-    "fifth of the rows is judged at the threshold chosen on the others.",
+    "test": "A threshold tuned on the test rows looks better than it is, so this table shows what to expect on new "
+    "rows: each fifth of the rows is judged at the threshold chosen on the others.",
     "validation": "A run with validation rows has its threshold chosen on those, and judged on the test rows.",
 }
 PLOTTED_CUTS = 60  # one for every five points of a plot's width
