@@ -20,13 +20,11 @@ from evalreport.experiment.wanted import Wanted, are_repeats, is_path, is_whole_
 from evalreport.options import Options
 from evalreport.results.source import Source
 from evalreport.schema.recognise import header_test, prediction_test
-from evalreport.schema.roles import Columns, columns_of, require, spelled
+from evalreport.schema.roles import Columns, no_column_for, require, spelled
 from evalreport.sources.files import Reader, folder_contents, is_one_table
 from evalreport.sources.memory import read_memory
 from evalreport.sources.table import Loaded, Table
 from evalreport.tracking.addresses import is_address, split_address
-
-__all__ = ["Gatherer", "is_path", "release_tables"]
 
 
 def release_tables() -> None:
@@ -114,10 +112,7 @@ class Gatherer:
         if options.labels is not None:
             return spelled(data.names, options.truth) if options.truth else usual
         if not (options.truth or usual):
-            raise EvalReportError(
-                f"{data.origin.name}: cannot tell which column holds the truth. {columns_of(data)} "
-                "Name it with --truth."
-            )
+            raise EvalReportError(no_column_for("the truth", data, "Name it with --truth"))
         return require(data, options.truth, "--truth") if options.truth else usual
 
     def _open(self, wanted: Wanted) -> list[Part] | NoPredictionsError:

@@ -32,6 +32,9 @@ def _option(group: str, metavar: str, help: str, parse: Callable[[Any], Any] = a
     return field(default=default, metadata={"group": group, "metavar": metavar, "help": help, "parse": parse})
 
 
+OFF = "none"  # as in `--group none`
+AUTO = "auto"  # as in `--slice auto`
+
 # The headings of --help.
 COMMON = "most often needed"
 COLUMNS = "columns, if their names are not recognised"

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalreport.common.arrays import Array
-from evalreport.options import Options
+from evalreport.options import OFF, Options
 from evalreport.schema import conventions
 from evalreport.schema.conventions import name_key
 from evalreport.schema.roles import require, spelled
@@ -17,7 +17,7 @@ from evalreport.sources.column import Column
 from evalreport.sources.numbers import from_numpy, plain_numbers, to_numpy
 from evalreport.sources.table import Table
 
-_NAMED_LIKE_ID = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid))$|[a-z]I[dD]$")
+_ID_ENDING = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid))$|[a-z]I[dD]$")
 _FILE_OR_PERSON = re.compile(
     r"(image|img|audio|video|doc|input)?(file(name|path)?|fname|path|url)|(image|img)(name|id)?|"
     r"(patient|participant|speaker|customer|user)(id|no|nr|nbr|num|number)?|(u?subj|subject|group|case)id|mrn"
@@ -31,21 +31,26 @@ _OF_NO_CASE = re.compile(
 )
 
 
-def _declared_name(table: Table, options: Options) -> str | None:
+def declared_name(table: Table, options: Options) -> str | None:
+    """The column that `--id` names, or that has a usual name for it."""
     if options.id:
-        return None if options.id == "none" else require(table, options.id, "--id")
+        return None if options.id == OFF else require(table, options.id, "--id")
     return next((name for usual in conventions.ID for name in table.names if name_key(name) == usual), None)
 
 
 def declared_id(table: Table, options: Options) -> Column | None:
-    """The column that `--id` names, or that has a usual name for it. An id that names groups does not name rows."""
-    name = _declared_name(table, options)
+    """That column, unless it has another role: an id that names groups does not name rows."""
+    name = declared_name(table, options)
     other_roles = [name_key(other) for other in (options.group, options.fold, options.run_column) if other]
     return table[name] if name and name_key(name) not in other_roles else None
 
 
+def ends_like_id(name: str) -> bool:
+    return bool(_ID_ENDING.search(name))
+
+
 def is_named_like_id(name: str) -> bool:
-    return bool(_NAMED_LIKE_ID.search(name)) or name_key(name) in conventions.ID
+    return ends_like_id(name) or name_key(name) in conventions.ID
 
 
 def names_cases(name: str) -> bool:
@@ -63,7 +68,7 @@ def matching_ids(table: Table, other: Table, options: Options) -> list[Column] |
     """A column of both that is an id by option or by name."""
     if options.id and not (spelled(table.names, options.id) and spelled(other.names, options.id)):
         return None
-    mine, theirs = (_declared_name(each, options) for each in (table, other))
+    mine, theirs = (declared_name(each, options) for each in (table, other))
     if mine and theirs:
         return [table[mine], other[theirs]]
     named = (columns for columns in shared_columns([table, other], ()) if names_cases(columns[0].name))
@@ -83,7 +88,7 @@ def shared_columns(tables: Sequence[Table], taken: Collection[str]) -> list[list
     unfit = conventions.KNOWN_NAMES | {name_key(name) for name in taken}
     by_key = [{name_key(name): name for name in table.names} for table in tables]
     common = [key for key in by_key[0] if key not in unfit and all(key in each for each in by_key)]
-    common.sort(key=lambda key: not _NAMED_LIKE_ID.search(by_key[0][key]))
+    common.sort(key=lambda key: not ends_like_id(by_key[0][key]))
     return [[table[names[key]] for table, names in zip(tables, by_key, strict=True)] for key in common]
 
 

@@ -3,31 +3,27 @@
 No truth can show that row order is the wrong way to join them, so any column that could be an id counts.
 """
 
-import re
 from collections.abc import Callable, Collection, Iterator
 from itertools import chain, islice, product
 
 import numpy as np
 
-from evalreport.options import Options
-from evalreport.schema import conventions, ids
-from evalreport.schema.conventions import name_key
-from evalreport.schema.roles import require
+from evalreport.options import OFF, Options
+from evalreport.schema import ids
 from evalreport.sources.column import Column
 from evalreport.sources.table import Table
 
 Pair = tuple[Column, Column]  # of the predictions, and of the labels
 
-_NAMED_LIKE_ID = re.compile(r"(?i:(^|[\W_])(id|idx|index|key|uuid))$|[a-z]I[dD]$")
 _TRIED = 5  # columns of each table that are paired under different names; ids stand early
 
 
 def keys_for_labels(table: Table, labels: Table, options: Options, taken: Collection[str]) -> Pair | None:
     """None if the rows are to be joined by their order."""
-    if options.id == "none":
+    if options.id == OFF:
         return None
     mine, theirs = (_declared(each, options) for each in (table, labels))
-    if mine and theirs and (ids.declared_id(labels, options) or _name_rows((theirs, theirs))):
+    if mine and theirs and (ids.declared_id(labels, options) or _identify_rows((theirs, theirs))):
         return mine, theirs
     shared = _shared(table, labels, taken)
     names = {column.name for pair in shared for column in pair}
@@ -39,7 +35,7 @@ def keys_for_labels(table: Table, labels: Table, options: Options, taken: Collec
     leading = {column for each in (table, labels) for column in each.columns[:_TRIED] if column.name not in taken}
     of_text = _pairs(table, labels, lambda column: column in leading and _is_unique_text(column))
     for pair in chain(telling, named, of_text):
-        if _name_rows(pair, may_repeat=_is_named_like_id(pair[1])):
+        if _identify_rows(pair, may_repeat=_is_named_like_id(pair[1])):
             return pair
     if table.length == labels.length:
         for pair in telling:
@@ -50,21 +46,16 @@ def keys_for_labels(table: Table, labels: Table, options: Options, taken: Collec
 def shared_key(table: Table, labels: Table) -> Pair | None:
     """A column of both that plainly names the rows, and so is not the truth."""
     plain = (pair for pair in _shared(table, labels, ()) if _is_named_like_id(pair[1]) or pair[1] is labels.columns[0])
-    return next(filter(_name_rows, plain), None)
+    return next(filter(_identify_rows, plain), None)
 
 
 def _declared(table: Table, options: Options) -> Column | None:
-    if options.id:
-        return table[require(table, options.id, "--id")]
-    return next((table[name] for usual in conventions.ID for name in table.names if name_key(name) == usual), None)
+    name = ids.declared_name(table, options)
+    return table[name] if name else None
 
 
 def _shared(table: Table, labels: Table, taken: Collection[str]) -> list[Pair]:
-    """The columns without a role that both have, those named like ids first."""
-    unfit = conventions.KNOWN_NAMES | {name_key(name) for name in taken}
-    mine, theirs = ({name_key(name): name for name in each.names} for each in (table, labels))
-    pairs = [(table[name], labels[theirs[key]]) for key, name in mine.items() if key in theirs and key not in unfit]
-    return sorted(pairs, key=lambda pair: not _is_named_like_id(pair[0]))
+    return [(mine, theirs) for mine, theirs in ids.shared_columns([table, labels], taken)]
 
 
 def _pairs(table: Table, labels: Table, is_fit: Callable[[Column], bool]) -> Iterator[Pair]:
@@ -72,7 +63,7 @@ def _pairs(table: Table, labels: Table, is_fit: Callable[[Column], bool]) -> Ite
 
 
 def _is_named_like_id(column: Column) -> bool:
-    return bool(_NAMED_LIKE_ID.search(column.name))
+    return ids.ends_like_id(column.name)
 
 
 def _is_unique_text(column: Column) -> bool:
@@ -88,9 +79,9 @@ def _are_equal(pair: Pair) -> bool:
     return mine.rows is None and theirs.rows is None and bool(mine.cells.stored.equals(theirs.cells.stored))
 
 
-def _name_rows(pair: Pair, may_repeat: bool = False) -> bool:
+def _identify_rows(pair: Pair, may_repeat: bool = False) -> bool:
     """Whether they have values in common, and no repeats. Among the predictions, they `may_repeat`."""
-    if any(column.cells.is_vector or column.cells.has_fractions for column in pair):
+    if not ids.may_be_ids(pair):
         return False
     mine, theirs = ids.joint_codes(pair)
     are_unique = ids.repeated(theirs) is None and (may_repeat or ids.repeated(mine) is None)
@@ -114,7 +105,7 @@ def _refuse_other_order(first: Column, second: Column) -> None:
 
 def _indexes(table: Table, labels: Table) -> Pair | None:
     """The nameless indexes that pandas and R write. One that only counts the rows may have been made afresh."""
-    if not table.unnamed or not labels.unnamed or not _name_rows(pair := (table.unnamed[0], labels.unnamed[0])):
+    if not table.unnamed or not labels.unnamed or not _identify_rows(pair := (table.unnamed[0], labels.unnamed[0])):
         return None
     mine_counts, theirs_counts = map(_counts_rows, pair)
     if not mine_counts and (not theirs_counts or table.length < labels.length):

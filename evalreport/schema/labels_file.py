@@ -11,7 +11,7 @@ from evalreport.schema import conventions, ids
 from evalreport.schema.conventions import name_key
 from evalreport.schema.first_lines import refuse_lost_header, settle_headers, settled_labels
 from evalreport.schema.label_keys import keys_for_labels, shared_key
-from evalreport.schema.roles import Columns, columns_of, no_such_column, require, spelled
+from evalreport.schema.roles import Columns, no_column_for, no_such_column, require, spelled
 from evalreport.schema.values import Values, read_truth
 from evalreport.sources.column import Column
 from evalreport.sources.table import Table
@@ -40,11 +40,11 @@ def with_truth(table: Table, labels: Table | None, options: Options) -> Joined:
     try:
         name = require(table, options.truth, "--truth") if options.truth else columns.without(*table.outputs).truth()
         if name is None:
-            raise EvalReportError(
-                f"{table.origin.name}: cannot tell which column holds the truth. {columns_of(table)} Name it with "
-                "--truth, or give a file of true labels with --labels. If the rows are already scored, name the "
-                "scores with --grade."
+            remedy = (
+                "Name it with --truth, or give a file of true labels with --labels. If the rows are already scored, "
+                "name the scores with --grade"
             )
+            raise EvalReportError(no_column_for("the truth", table, remedy))
     except EvalReportError as error:
         raise error if has_output else NoPredictionsError(error) from None
     return Joined(table, table[name], columns.without(name))
@@ -68,9 +68,7 @@ def truth_of(labels: Table, options: Options, beside: Table | None = None) -> Co
         if len(candidates) == 1:
             refuse_lost_header(labels[candidates[0]], options)
             return labels[candidates[0]]
-    raise EvalReportError(
-        f"{labels.origin.name}: cannot tell which column holds the truth. {columns_of(labels)} Name it with --truth."
-    )
+    raise EvalReportError(no_column_for("the truth", labels, "Name it with --truth"))
 
 
 def training_truth(train: Table, options: Options) -> tuple[Table, Column]:

@@ -22,7 +22,7 @@ from evalreport.schema.class_scores import (
 )
 from evalreport.schema.evidence import Evidence, named_models
 from evalreport.schema.labels_file import with_truth
-from evalreport.schema.roles import columns_of, require
+from evalreport.schema.roles import columns_of, no_column_for, require
 from evalreport.schema.run_table import RunTable
 from evalreport.schema.scales import is_rating
 from evalreport.schema.schema import Schema, Scores
@@ -64,10 +64,8 @@ def by_first_fit(seen: Evidence, layouts: Sequence[Layout]) -> RunTable:
     table = seen.table
     refuse_quantiles(table)
     has_hint = seen.columns.hint_at_predictions() or any("score" in name.lower() for name in table.names)
-    raise (EvalReportError if has_hint else NoPredictionsError)(
-        f"{table.origin.name}: cannot tell which column holds the predictions. {columns_of(table)} "
-        "Name it with --pred, --score or --proba."
-    )
+    message = no_column_for("the predictions", table, "Name it with --pred, --score or --proba")
+    raise EvalReportError(message) if has_hint else NoPredictionsError(message)
 
 
 def _prediction_alone(seen: Evidence) -> Schema | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from evalreport.errors import EvalReportError, listing, nearest, quoted
-from evalreport.options import Options
+from evalreport.options import AUTO, OFF, Options
 from evalreport.schema import conventions
 from evalreport.schema.conventions import name_key
 from evalreport.sources.table import Table
@@ -20,9 +20,9 @@ def named_columns(options: Options) -> list[str]:
     """Every column that an option names."""
     roles = (options.truth, *options.pred, *options.score, options.confidence, options.weight)
     of_rows = (options.fold, options.run_column, options.seed, options.query)
-    switchable = (name for name in (options.id, options.group, options.split) if name != "none")
+    switchable = (name for name in (options.id, options.group, options.split) if name != OFF)
     grades = graded_columns(options)
-    slices = (name for name in options.slice if name != "auto")
+    slices = (name for name in options.slice if name != AUTO)
     named = (*roles, *of_rows, *switchable, *grades, options.cost_fp, options.cost_fn, *slices, *options.show)
     return [name for name in named if isinstance(name, str)]
 
@@ -50,6 +50,10 @@ def no_such_column(table: Table, name: str, flag: str) -> EvalReportError:
     return EvalReportError(
         f"{table.origin.name} has no column {quoted(name)} for {flag}.{nearest(name, table.names)} {columns_of(table)}"
     )
+
+
+def no_column_for(role: str, table: Table, remedy: str) -> str:
+    return f"{table.origin.name}: cannot tell which column holds {role}. {columns_of(table)} {remedy}."
 
 
 def columns_of(table: Table) -> str:

@@ -14,7 +14,7 @@ from evalreport.common.arrays import Array, code_type
 from evalreport.common.lazy import lazy
 from evalreport.errors import EvalReportError
 from evalreport.sources.column import Cells, Column
-from evalreport.sources.numbers import is_missing, looks_numeric
+from evalreport.sources.numbers import any_fraction, is_missing, looks_numeric
 
 _WHOLE = re.compile(r"[+-]?\d+", re.ASCII)
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
@@ -48,7 +48,7 @@ class Values:
         cells = column.cells
         if cells.is_vector:
             keys, cell_keys = _one_hot_keys(column)
-        elif not as_classes and cells.has_fractions and _has_fractions(column.numbers()):
+        elif not as_classes and cells.has_fractions and any_fraction(column.numbers()):
             return cls(column)
         elif (count := len(cells.encoded[1])) <= limits.CLASSES:
             keys, cell_keys = _keys(cells), cells.encoded[0]
@@ -91,7 +91,7 @@ class Values:
     @lazy
     def has_fractions(self) -> bool:
         if self.keys is None:
-            return _has_fractions(self.numbers)
+            return any_fraction(self.numbers)
         return any(looks_numeric(label) and not is_whole(label) for label in self.counts)
 
     @lazy
@@ -151,10 +151,6 @@ def too_many_classes(count: int) -> str:
         f"is one of {count:,} different values; the limit is {limits.CLASSES:,} classes. If this is an id, name the "
         "right column with --truth or --pred; if these are measurements, add --task regression"
     )
-
-
-def _has_fractions(numbers: Array) -> bool:
-    return any((np.floor(part) < part).any() for part in (numbers[:1000], numbers))  # the first rows mostly tell
 
 
 def _not_one_hot(vectors: Array) -> Array:

@@ -15,10 +15,18 @@ from evalreport.common.lazy import lazy
 from evalreport.errors import EvalReportError, quoted
 from evalreport.sources import dates, printed
 from evalreport.sources.arrow_types import holds_numbers, holds_text, is_list, simplified
-from evalreport.sources.numbers import MISSING, NUMBER, is_missing, matches, parse_numbers, plain_numbers, to_numpy
+from evalreport.sources.numbers import (
+    BLANK,
+    NUMBER,
+    any_fraction,
+    is_missing,
+    matches,
+    parse_numbers,
+    plain_numbers,
+    to_numpy,
+)
 
 _HEAD = 200  # enough cells to see whether a column repeats itself, and few enough to handle in Python
-_BLANK = rf"\s*{MISSING}\s*"
 
 
 @dataclass(frozen=True)
@@ -72,7 +80,7 @@ class Cells:
         data = self.data
         cells: list[Any] = data.slice(0, _HEAD).to_pylist()
         if not all(map(_is_filled, cells)):
-            blank = to_numpy(data.is_null()) | (holds_text(data.type) and self._matches(_BLANK))
+            blank = to_numpy(data.is_null()) | (holds_text(data.type) and self._matches(BLANK))
             cells = [data[row].as_py() for row in islice(np.flatnonzero(~blank), _HEAD)]
         return cells
 
@@ -93,7 +101,7 @@ class Cells:
         fitting = self._matches(pattern)
         if not fitting.any():
             return False
-        filled = ~(self._matches(_BLANK) | to_numpy(self.data.is_null()))
+        filled = ~(self._matches(BLANK) | to_numpy(self.data.is_null()))
         return bool(2 * np.count_nonzero(fitting & filled) > np.count_nonzero(filled))
 
     @lazy
@@ -114,7 +122,7 @@ class Cells:
         if not self.is_numeric or pa.types.is_integer(self.data.type):
             return False
         try:
-            return any((np.floor(numbers) < numbers).any() for numbers in (self.numbers[:_HEAD], self.numbers))
+            return any_fraction(self.numbers)
         except EvalReportError:  # a stray word, which matters only if the column is used
             return bool(self._matches(r".*[.,]\d*[1-9].*").any())
 
@@ -178,7 +186,7 @@ class Cells:
         """Shaped (length of a vector, rows), with NaN where a row has none."""
         lists = self.data
         if holds_text(lists.type):
-            stray = ~(matches(lists, rf"(?s)\s*\[.*\]\s*|{_BLANK}") | to_numpy(lists.is_null()))
+            stray = ~(matches(lists, rf"(?s)\s*\[.*\]\s*|{BLANK}") | to_numpy(lists.is_null()))
             if stray.any():
                 raise self.refuse(int(stray.argmax()), "is not a list of numbers, as others are. Fix or remove it")
             inside = pc.utf8_trim_whitespace(pc.replace_substring_regex(lists, r"(?s)^[^\[]*\[?|\].*$", ""))
@@ -254,7 +262,7 @@ class Column:
         data = self.cells.data
         gaps = to_numpy(data.is_null(nan_is_null=True))
         if holds_text(data.type):
-            gaps = gaps | matches(data, rf"\s*{MISSING if self.cells.is_numeric else ''}\s*")
+            gaps = gaps | matches(data, BLANK if self.cells.is_numeric else r"\s*")
         return self.select(gaps)
 
     def source_row(self, row: int) -> int:

@@ -11,6 +11,7 @@ from evalreport.common.arrays import Array
 from evalreport.errors import EvalReportError
 
 MISSING = r"(?:|NA|<NA>|#N/A|(?i:nan|null))"
+BLANK = rf"\s*{MISSING}\s*"
 _EXPONENT = r"(?:[eE][+−-]?\d+)?"
 _SPACE = "[\\s\u00a0\u2009\u202f]"
 _GAP = "[ \u00a0\u2009\u202f'’]"  # a thousands mark only before three digits: `1 2` is two numbers
@@ -21,7 +22,7 @@ _SPECIAL = r"[+−-]?(?i:nan|inf|infinity)"
 _PADDING = f"(?:{_SPACE}|['%])*"  # spreadsheets put an apostrophe before a number that is kept as text
 NUMBER = f"{_PADDING}(?:{_WITH_POINT}|{_WITH_COMMA}|{_SPECIAL}){_PADDING}"
 
-is_missing = re.compile(rf"\s*{MISSING}\s*").fullmatch
+is_missing = re.compile(BLANK).fullmatch
 _is_number = re.compile(NUMBER, re.ASCII).fullmatch
 
 Refuse = Callable[[int, str], EvalReportError]
@@ -29,6 +30,11 @@ Refuse = Callable[[int, str], EvalReportError]
 
 def looks_numeric(text: str) -> bool:
     return bool(_is_number(text))
+
+
+def any_fraction(numbers: Array) -> bool:
+    """The first few mostly settle it, which spares a pass over all."""
+    return any((np.floor(part) < part).any() for part in (numbers[..., :1000], numbers))
 
 
 def decimal_mark(rows: list[list[str]], comma_is_usual: bool) -> str | None:

@@ -14,6 +14,9 @@ from evalreport.schema.classes import class_labels, usual_pair
 from evalreport.schema.run_table import RunTable
 from evalreport.schema.values import Values
 from evalreport.sources.arrow_types import holds_text
+from evalreport.stats.counts import ConfusionCells
+from evalreport.stats.rows import Sample
+from evalreport.tasks.classification.metrics import f_beta
 from evalreport.tasks.classification.reading import scored_labels
 from evalreport.tasks.multiclass.metrics import METRICS as CLASS_METRICS
 from evalreport.tasks.regression.metrics import METRICS as AMOUNT_METRICS
@@ -149,7 +152,7 @@ def _spells_a_number_twice(truth: Values) -> bool:
 
 
 def _refuse_two_winners(runs: Sequence[RunTable]) -> None:
-    """Ratings and counts can be read as classes, unless that crowns a model which is further off."""
+    """Ratings and counts can be read as classes, unless the winner would then be a model with larger errors."""
     first = runs[0]
     rivals = {
         run.name: run.predicted.numbers
@@ -168,12 +171,11 @@ def _refuse_two_winners(runs: Sequence[RunTable]) -> None:
 
 
 def _macro_f1(truth: Array, predicted: Array) -> float:
+    """Over every value that is true or predicted."""
     labels = np.union1d(np.unique(truth), np.unique(predicted))
-    actual, said = np.searchsorted(labels, truth), np.searchsorted(labels, predicted)
-    hits, true_rows, said_rows = (
-        np.bincount(each, minlength=len(labels)) for each in (actual[actual == said], actual, said)
-    )
-    return float(np.mean(2 * hits / (true_rows + said_rows)))
+    sample = Sample(np.searchsorted(labels, truth), len(labels))
+    counts = ConfusionCells(sample, np.searchsorted(labels, predicted)).whole()
+    return float(f_beta(counts.each_against_rest(), 1).mean())
 
 
 def _question(run: RunTable, reason: str) -> EvalReportError:

@@ -13,7 +13,7 @@ from evalreport.schema.values import IGNORE_INDEX, is_whole, normalise, too_many
 from evalreport.sources import printed
 from evalreport.sources.arrow_types import holds_numbers, holds_text, is_list
 from evalreport.sources.column import Cells, Column
-from evalreport.sources.numbers import MISSING, NUMBER, looks_numeric, matches, may_hold, to_numpy
+from evalreport.sources.numbers import MISSING, NUMBER, any_fraction, looks_numeric, matches, may_hold, to_numpy
 from evalreport.tasks.multilabel.separators import SEPARATORS, likeliest_separator, pieces_of, separator_of
 from evalreport.tasks.multilabel.sets import Form, SetCells, empty_mask
 
@@ -60,7 +60,7 @@ def predicted_sets(column: Column, labels: Collection[str]) -> Column | None:
         # Beside many labels, `[0, 1]` on every row is a constant model's set.
         if matrix and (len(matrix.labels) > 2 or len(labels) <= 2):
             return Column(matrix, column.rows)
-        if cells.is_vector and _holds_numbers(lists) and (np.floor(cells.vectors) < cells.vectors).any():
+        if cells.is_vector and _holds_numbers(lists) and any_fraction(cells.vectors):
             return None
     return Column(_from_lists(cells, lists, "lists"), column.rows)
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from evalreport.common.arrays import Array
 from evalreport.errors import EvalReportError, NoPredictionsError
-from evalreport.options import Options
+from evalreport.options import OFF, Options
 from evalreport.schema import conventions
 from evalreport.schema.conventions import name_key
 from evalreport.schema.evidence import Evidence
 from evalreport.schema.layouts import Layout
-from evalreport.schema.roles import columns_of, require, spelled
+from evalreport.schema.roles import no_column_for, require, spelled
 from evalreport.schema.schema import Schema
 from evalreport.schema.values import read_truth
 from evalreport.sources.column import Column
@@ -99,9 +99,7 @@ def _propose(seen: Evidence) -> Schema | None:
 
 def _needed(table: Table, name: str | None, role: str, remedy: str) -> Column:
     if name is None:
-        raise NoPredictionsError(
-            f"{table.origin.name}: cannot tell which column holds {role}. {columns_of(table)} {remedy}."
-        )
+        raise NoPredictionsError(no_column_for(role, table, remedy))
     return table[name]
 
 
@@ -113,9 +111,7 @@ def _keys(table: Table, options: Options, is_joined: bool) -> tuple[Column, Colu
         return own or _column(table, given, flag, usual)
 
     queries = _needed(table, found(options.query, "--query", _QUERY), "the queries", "Name it with --query")
-    document = (
-        None if options.id == "none" else found(options.id, "--id", _DOCUMENT if is_joined else (*_DOCUMENT, "id"))
-    )
+    document = None if options.id == OFF else found(options.id, "--id", _DOCUMENT if is_joined else (*_DOCUMENT, "id"))
     documents = None if is_joined and not document else _needed(table, document, "the documents", "Name it with --id")
     for column in filter(None, (queries, documents)):
         if table.layout is None and (gaps := column.gaps()).any():  # TREC's lines have all their fields

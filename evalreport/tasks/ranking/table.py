@@ -9,7 +9,7 @@ import numpy as np
 
 from evalreport.common.arrays import Array
 from evalreport.errors import EvalReportError, quoted
-from evalreport.options import Options
+from evalreport.options import AUTO, OFF, Options
 from evalreport.schema import ids
 from evalreport.schema.conventions import name_key
 from evalreport.schema.evidence import Evidence
@@ -53,7 +53,7 @@ class RankedTable(RunTable):
                 f"among the judged ones, such as {quoted(matched.judgements[0].queries.text(0))}. Check --labels."
             )
         names = texts_of([each.queries for each in matched.judgements])
-        id_name = "id" if seen.options.id in (None, "none") else seen.options.id
+        id_name = "id" if seen.options.id in (None, OFF) else seen.options.id
         id_column = new_column(id_name or "", seen.table.origin, names).take(first_rows(matched.judged_queries))
         columns = {id_column.name: id_column}
         if seen.labels:
@@ -133,7 +133,7 @@ def _of_queries(
     for column in table.columns:
         name, key = column.name, name_key(column.name)
         may_stack = not schema.document and _NAMES_RUNS.fullmatch(key)
-        may_describe = ("auto" in options.slice or ids.names_entities(name)) and name not in (
+        may_describe = (AUTO in options.slice or ids.names_entities(name)) and name not in (
             schema.query,
             schema.document,
         )
