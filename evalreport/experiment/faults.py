@@ -15,7 +15,7 @@ _NO_VALUES = "its output is empty or not finite on every row. Check whether its 
 
 
 def faults_of(tables: Sequence[Loaded], labels: Table | None, options: Options) -> dict[Loaded, str]:
-    """Each with its cause and remedy. Logged predictions can be mended, so they count only if they hold no value."""
+    """Each with its cause and remedy. Logged predictions can be corrected, so they count only if they hold no value."""
     faults: dict[Loaded, str] = {}
     unread: dict[Loaded, EvalReportError] = {}
     scored: dict[Loaded, list[RunTable]] = {}

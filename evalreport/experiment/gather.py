@@ -20,7 +20,7 @@ from evalreport.experiment.wanted import Wanted, are_repeats, is_path, is_whole_
 from evalreport.options import Options
 from evalreport.results.source import Source
 from evalreport.schema.recognise import header_test, prediction_test
-from evalreport.schema.roles import Columns, no_column_for, require, spelled
+from evalreport.schema.roles import FreeColumns, no_column_for, require, spelled
 from evalreport.sources.files import Reader, folder_contents, is_one_table
 from evalreport.sources.memory import read_memory
 from evalreport.sources.table import Loaded, Table
@@ -108,7 +108,7 @@ class Gatherer:
     def _truth_of(self, data: Table) -> str | None:
         """Found before any model runs, since none may be fed it."""
         options = self.options
-        usual = None if options.truth else Columns.of(data, options).truth()
+        usual = None if options.truth else FreeColumns.of(data, options).truth()
         if options.labels is not None:
             return spelled(data.names, options.truth) if options.truth else usual
         if not (options.truth or usual):

@@ -13,7 +13,7 @@ from evalreport.schema import conventions
 from evalreport.schema.conventions import name_key
 from evalreport.schema.labels_file import training_truth
 from evalreport.schema.layouts import runs_in
-from evalreport.schema.roles import Columns, spelled
+from evalreport.schema.roles import FreeColumns, spelled
 from evalreport.schema.run_table import RunTable
 from evalreport.schema.schema import Schema
 from evalreport.sources.table import Loaded, Table
@@ -105,6 +105,6 @@ def _unused(run: RunTable, options: Options) -> list[str]:
     used = set(run.schema.columns)
     return [
         name
-        for name in Columns.of(run.table, options).free
+        for name in FreeColumns.of(run.table, options).free
         if name not in used and (name_key(name) in conventions.WEIGHT or conventions.MEANINGFUL.search(name_key(name)))
     ]

@@ -46,7 +46,7 @@ def row_keys(entries: Sequence[RunTable], id_codes: Sequence[Array | None], opti
     if _are_unique(known):
         return RowKeys(list(id_codes), names, are_unique=True)
     having = [entry for entry, column in zip(entries, declared, strict=True) if column]
-    keys = iter(_told_apart(known, having, options.fold))
+    keys = iter(_made_unique(known, having, options.fold))
     return RowKeys([next(keys) if column else None for column in declared], names)
 
 
@@ -140,7 +140,7 @@ def _overlap(codes: Sequence[Array]) -> bool:
     return any(in_several[each].mean() > 0.5 for each in codes)
 
 
-def _told_apart(keys: list[Array], entries: Sequence[RunTable], fold: str | None) -> list[Array]:
+def _made_unique(keys: list[Array], entries: Sequence[RunTable], fold: str | None) -> list[Array]:
     """Rows of one id are told apart by their fold, and then by their order."""
     names = [spelled(entry.table.names, fold) if fold else None for entry in entries]
     folds = [entry.table[name] for entry, name in zip(entries, names, strict=True) if name]

@@ -8,7 +8,7 @@ from evalreport.schema.conventions import CLASS_AFFIXES, UNMISTAKABLE, name_key
 from evalreport.schema.values import is_whole, normalise
 
 # Columns that share an affix, such as `proba_cat` and `proba_dog`, each under the label that its name gives.
-Family = dict[str, str]
+ClassColumns = dict[str, str]
 
 _ANY_AFFIX = "|".join("[\\W_]?".join(affix) for affix in sorted(CLASS_AFFIXES, key=len, reverse=True))
 _FORMS = (
@@ -32,10 +32,10 @@ class ClassNames:
         key = normalise(text)
         return self.exact.get(key) or (None if is_whole(key) else self.loose.get(name_key(key))) or key
 
-    def known(self, family: Family) -> Family:
+    def known(self, family: ClassColumns) -> ClassColumns:
         return {label: name for label, name in family.items() if label in self.labels}
 
-    def families(self, names: Collection[str]) -> dict[str, Family]:
+    def families(self, names: Collection[str]) -> dict[str, ClassColumns]:
         """By affix. Bare names have the empty one."""
         families = {"": {self.label_of(name): name for name in names}}
         for name in names:
@@ -51,7 +51,7 @@ class ClassNames:
         plain = (family for affix, family in self.families([name]).items() if affix in ("", "p") or "prob" in affix)
         return tuple(label for family in plain for label in self.known(family))[:1]
 
-    def matching(self, pattern: str, columns: Iterable[str]) -> Family:
+    def matching(self, pattern: str, columns: Iterable[str]) -> ClassColumns:
         """The columns that a glob matches, under the reading of their names that finds most classes."""
         names = [name for name in columns if fnmatchcase(name.casefold(), pattern.casefold())]
         if not names:

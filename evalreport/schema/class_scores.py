@@ -8,30 +8,30 @@ import numpy as np
 from evalreport.common.arrays import Array
 from evalreport.errors import EvalReportError, listing
 from evalreport.schema.categories import natural_order
-from evalreport.schema.class_names import Family
+from evalreport.schema.class_names import ClassColumns
 from evalreport.schema.evidence import Evidence
 from evalreport.schema.scales import outside_unit, slack_of_sum, sum_to
 from evalreport.schema.schema import Scores
 
 
-def _numbers(seen: Evidence, family: Family) -> list[Array]:
+def _numbers(seen: Evidence, family: ClassColumns) -> list[Array]:
     return [seen.columns.table[name].numbers() for name in family.values()]
 
 
-def are_shares(seen: Evidence, family: Family) -> bool:
+def are_shares(seen: Evidence, family: ClassColumns) -> bool:
     return not any(outside_unit(scores).any() for scores in _numbers(seen, family))
 
 
-def _sums_to_one(seen: Evidence, family: Family) -> bool:
+def _sums_to_one(seen: Evidence, family: ClassColumns) -> bool:
     return len(family) > 1 and sum_to(1, _numbers(seen, family))
 
 
-def distribution(seen: Evidence, family: Family) -> Family:
+def distribution(seen: Evidence, family: ClassColumns) -> ClassColumns:
     """The whole family if it sums to 1, or else the true classes' columns if they do."""
     return next((each for each in (family, seen.class_names.known(family)) if _sums_to_one(seen, each)), {})
 
 
-def bare_distribution(seen: Evidence) -> Family:
+def bare_distribution(seen: Evidence) -> ClassColumns:
     """Any feature could pass for a class without rows, so another column counts only if the sum needs it."""
     known = seen.numeric(seen.class_names.known(seen.bare_names))
     if not known or not are_shares(seen, known):
@@ -48,7 +48,7 @@ def bare_distribution(seen: Evidence) -> Family:
     return known | fitting if _sums_to_one(seen, known | fitting) else {}
 
 
-def per_class(seen: Evidence, family: Family) -> Scores:
+def per_class(seen: Evidence, family: ClassColumns) -> Scores:
     """By name where the names allow it, and otherwise by position."""
     classes = seen.truth.counts
     is_all_known = family.keys() <= classes.keys()

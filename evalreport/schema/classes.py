@@ -15,7 +15,7 @@ from evalreport.common.lazy import lazy
 from evalreport.errors import EvalReportError, listing, quoted, unknown
 from evalreport.options import Options
 from evalreport.schema.conventions import USUAL_PAIRS
-from evalreport.schema.values import Values, is_whole, normalise, too_many_classes
+from evalreport.schema.values import TargetValues, is_whole, normalise, too_many_classes
 
 # A class this small is what a model is built to find. A larger minority may as well be the healthy ones.
 RARE_SHARE = 0.2
@@ -80,7 +80,7 @@ def spellings_of(options: Options) -> dict[str, str]:
 
 
 def usual_pair(labels: Collection[str]) -> tuple[str, str] | None:
-    """The (negative, positive) that these labels are, or that a lone label is one of."""
+    """The (negative, positive) that these labels are, or that a single label is one of."""
     spelling = {label.casefold(): label for label in labels}
     for negative, positive in USUAL_PAIRS:
         if spelling and spelling.keys() <= {negative, positive}:
@@ -88,29 +88,31 @@ def usual_pair(labels: Collection[str]) -> tuple[str, str] | None:
     return None
 
 
-def class_labels(truths: Sequence[Values], predictions: Sequence[Values], scored: Collection[str]) -> set[str]:
+def class_labels(
+    truths: Sequence[TargetValues], predictions: Sequence[TargetValues], scored: Collection[str]
+) -> set[str]:
     """`scored` are the labels that have scores. Beside two classes, a third predicted label is an abstention."""
     labels = {label for truth in truths for label in truth.counts} | set(scored)
     return labels if len(labels) == 2 else labels.union(*(values.counts for values in predictions))
 
 
 def find_classes(
-    truths: Sequence[Values], predictions: Sequence[Values], scored: Collection[str], options: Options
+    truths: Sequence[TargetValues], predictions: Sequence[TargetValues], scored: Collection[str], options: Options
 ) -> Classes:
     """The first truth decides which class is rare."""
-    is_told_many = options.task == "multiclass"
+    is_declared_multiclass = options.task == "multiclass"
     for values in (*truths, *predictions):
         _refuse_other_than_classes(values)
-        if not is_told_many:
+        if not is_declared_multiclass:
             _refuse_sets(values)
     in_truth = {label for truth in truths for label in truth.counts}
     every_label = in_truth.union(scored, *(values.counts for values in predictions))
     _refuse_clashes([*truths, *predictions], every_label)
     for values in predictions:
         _refuse_other_spelling(values, in_truth)
-        if not is_told_many or not values.counts.keys() & in_truth:
+        if not is_declared_multiclass or not values.counts.keys() & in_truth:
             _refuse_other_vocabulary(values, in_truth | set(scored))
-    labels = every_label if is_told_many else class_labels(truths, predictions, scored)
+    labels = every_label if is_declared_multiclass else class_labels(truths, predictions, scored)
     names = {spelled[0]: name for name, spelled in _named_labels(options).items()}
     # A name for a class without rows is fine, unless a class with rows lacks one: then it was mistyped.
     if in_truth - names.keys() and (stray := [label for label in names if label not in every_label]):
@@ -122,7 +124,7 @@ def find_classes(
         problem = f"makes {len(ordered)} classes ({listing(ordered, 6)}), but --task binary needs two"
         holder = next((values for values in (*truths, *predictions) if odd in values.counts), truths[0])
         raise holder.column.refuse(holder.first_row_of(odd), problem)
-    if len(ordered) > 2 or (is_told_many and len(ordered) == 2):
+    if len(ordered) > 2 or (is_declared_multiclass and len(ordered) == 2):
         return Classes(ordered, names)
     pair = _two_classes(ordered, truths[0].counts, names, options.positive)
     return replace(pair, abstentions=tuple(sorted(every_label - labels)))
@@ -156,7 +158,7 @@ def _two_classes(labels: list[str], rows: Mapping[str, int], names: Mapping[str,
     return Classes([label for label in labels if label != chosen] + [chosen], names, note, is_guessed, is_rarer)
 
 
-def _refuse_other_than_classes(values: Values) -> None:
+def _refuse_other_than_classes(values: TargetValues) -> None:
     rows = sum(values.counts.values())
     if values.keys is None or (values.has_fractions and len(values.counts) > max(rows / 2, 50)):
         raise values.column.refuse(0, "is a measurement, not a class. Use --task regression, or --score for a score")
@@ -166,7 +168,7 @@ def _refuse_other_than_classes(values: Values) -> None:
         )
 
 
-def _refuse_sets(values: Values) -> None:
+def _refuse_sets(values: TargetValues) -> None:
     pieces = Counter(piece.strip() for label in values.counts for piece in set(label.split("|")))
     for label in values.counts:
         listed = [piece.strip() for piece in re.split("[,;]", label)]
@@ -183,7 +185,7 @@ def _refuse_sets(values: Values) -> None:
             )
 
 
-def _refuse_clashes(columns: Sequence[Values], labels: Collection[str]) -> None:
+def _refuse_clashes(columns: Sequence[TargetValues], labels: Collection[str]) -> None:
     if len(labels) > limits.CLASSES:
         raise columns[-1].column.refuse(0, too_many_classes(len(labels)))
     seen: dict[str, str] = {}
@@ -207,7 +209,7 @@ def _plainly(label: str) -> str | float:
     return float(label) if re.fullmatch(r"-?\d+(\.\d+)?", label) else label.strip(" .!'\"*").casefold()
 
 
-def _refuse_other_spelling(predicted: Values, in_truth: set[str]) -> None:
+def _refuse_other_spelling(predicted: TargetValues, in_truth: set[str]) -> None:
     """`No.` for `no`, `1` for `01`, or -1 for 0, would count as wrong on every row."""
     plain = {_plainly(label): label for label in in_truth}
     if len(plain) < len(in_truth):  # the truth itself makes such fine distinctions, as between 1.1 and 1.10
@@ -227,7 +229,7 @@ def _refuse_other_spelling(predicted: Values, in_truth: set[str]) -> None:
         )
 
 
-def _refuse_other_vocabulary(predicted: Values, in_truth: set[str]) -> None:
+def _refuse_other_vocabulary(predicted: TargetValues, in_truth: set[str]) -> None:
     foreign = [label for label in predicted.counts if label not in in_truth]
     true_classes = f"the true classes ({listing(sorted(in_truth), 6)})"
     if len(in_truth) > 1 and len(foreign) == len(predicted.counts):

@@ -48,7 +48,7 @@ CLASS_AFFIXES = _words(
     "y_prob y_proba y_pred y_pred_proba pred_proba pred_prob predict_proba predicted_probability class prob_class "
     "proba_class logit logits"
 )
-# mljar names its lone score after both classes.
+# mljar names its one score after both classes.
 SCORE_PATTERN = re.compile(r"prediction_0_for_(?P<negative>.+)_1_for_(?P<positive>.+)")
 # A prediction may be named after its truth, as in `price_pred`.
 PREDICTION_AFFIXES = _words("pred predicted prediction hat")

@@ -8,11 +8,11 @@ from evalreport.common.lazy import lazy
 from evalreport.errors import EvalReportError
 from evalreport.options import Options
 from evalreport.schema import conventions
-from evalreport.schema.class_names import ClassNames, Family
+from evalreport.schema.class_names import ClassColumns, ClassNames
 from evalreport.schema.classes import spellings_of
 from evalreport.schema.labels_file import Joined
-from evalreport.schema.roles import Columns, require
-from evalreport.schema.values import Values, read_truth
+from evalreport.schema.roles import FreeColumns, require
+from evalreport.schema.values import TargetValues, read_truth
 from evalreport.sources.table import Loaded, Table
 
 
@@ -50,22 +50,24 @@ class Evidence:
     join: Callable[[], Joined]  # the table beside its one column of truth
 
     @lazy
-    def truth(self) -> Values:
+    def truth(self) -> TargetValues:
         options = self.options
         return read_truth(self.join().truth, spellings_of(options), options.task)
 
     @lazy
-    def columns(self) -> Columns:
+    def columns(self) -> FreeColumns:
         """Those that a usual name may still give a role. Beside a model that was named, they are another model's."""
         columns, model = self.join().columns, self.model
         if outputs := self.table.outputs:  # the rest are the model's features
-            columns = Columns(columns.table, [name for name in (*columns.free, *columns.lent) if name in outputs], [])
+            columns = FreeColumns(
+                columns.table, [name for name in (*columns.free, *columns.reusable) if name in outputs], []
+            )
         is_one_of_several = (
             model.name
             or (model.pred and columns.usual(conventions.PREDICTION))
             or (model.score and columns.usual(conventions.SCORE))
         )
-        return Columns(columns.table, [], []) if is_one_of_several else columns
+        return FreeColumns(columns.table, [], []) if is_one_of_several else columns
 
     @lazy
     def prediction(self) -> str | None:
@@ -74,12 +76,12 @@ class Evidence:
         return self.columns.prediction(self.truth.column.name) or self.join().prediction
 
     @lazy
-    def predicted(self) -> Values | None:
+    def predicted(self) -> TargetValues | None:
         """None also if the prediction is a vector of scores."""
         if self.prediction is None:
             return None
         column = self.columns.table[self.prediction]
-        return None if column.cells.is_vector and not Values.is_one_hot(column) else self.truth.alike(column)
+        return None if column.cells.is_vector and not TargetValues.is_one_hot(column) else self.truth.alike(column)
 
     @lazy
     def may_have_scores(self) -> bool:
@@ -95,21 +97,21 @@ class Evidence:
         return ClassNames(self.truth.counts, self.truth.spellings)
 
     @lazy
-    def _families(self) -> dict[str, Family]:
+    def _families(self) -> dict[str, ClassColumns]:
         return self.class_names.families(
-            [name for name in (*self.columns.free, *self.columns.lent) if name != self.prediction]
+            [name for name in (*self.columns.free, *self.columns.reusable) if name != self.prediction]
         )
 
-    def families(self, has_affix: Callable[[str], object]) -> list[Family]:
+    def families(self, has_affix: Callable[[str], object]) -> list[ClassColumns]:
         """The columns of numbers that are named after classes, in a family for each of these affixes."""
         found = [family for affix, family in self._families.items() if affix and has_affix(affix)]
         return [numeric for family in found if (numeric := self.numeric(family))]
 
     @property
-    def bare_names(self) -> Family:
+    def bare_names(self) -> ClassColumns:
         return self._families[""]
 
-    def numeric(self, family: Family) -> Family:
+    def numeric(self, family: ClassColumns) -> ClassColumns:
         table = self.columns.table
         table.prefetch(set(family.values()))
         return {label: name for label, name in family.items() if table[name].cells.is_numeric}

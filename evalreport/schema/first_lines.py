@@ -21,7 +21,7 @@ def settle_headers(table: Table, labels: Table, options: Options) -> tuple[Table
 
 
 def _with_or_without_header(table: Table, options: Options, rows: int | None = None) -> Table | None:
-    """A lone column's first line is a header, a value, or, if neither it nor the expected `rows` tell, None."""
+    """Of a file of one column. None if neither its first line nor the expected number of `rows` settles it."""
     if table.headerless is None:
         return table
     bare = replace(table.headerless(), notes=("The first line is read as a value, not as a header.",))

@@ -11,8 +11,8 @@ from evalreport.schema import conventions, ids
 from evalreport.schema.conventions import name_key
 from evalreport.schema.first_lines import refuse_lost_header, settle_headers, settled_labels
 from evalreport.schema.label_keys import keys_for_labels, shared_key
-from evalreport.schema.roles import Columns, no_column_for, no_such_column, require, spelled
-from evalreport.schema.values import Values, read_truth
+from evalreport.schema.roles import FreeColumns, no_column_for, no_such_column, require, spelled
+from evalreport.schema.values import TargetValues, read_truth
 from evalreport.sources.column import Column
 from evalreport.sources.table import Table
 
@@ -23,7 +23,7 @@ class Joined:
 
     table: Table
     truth: Column
-    columns: Columns
+    columns: FreeColumns
     prediction: str | None = None
     notes: tuple[str, ...] = ()
     without_truth: int = 0
@@ -33,7 +33,7 @@ class Joined:
 def with_truth(table: Table, labels: Table | None, options: Options) -> Joined:
     if labels:
         return _join_labels(table, labels, options)
-    columns = Columns.of(table, options)
+    columns = FreeColumns.of(table, options)
     has_output = columns.hint_at_predictions() or any(
         spelled(table.names, name) for name in options.pred + options.score
     )
@@ -54,7 +54,9 @@ def truth_of(labels: Table, options: Options, beside: Table | None = None) -> Co
     """By option or usual name; or else the one column that could be it."""
     if options.truth and (name := options.truth if options.truth in labels else spelled(labels.names, options.truth)):
         return labels[name]
-    columns = Columns.of(labels, replace(options, pred=(), score=()))  # a submission's column has the name of the truth
+    columns = FreeColumns.of(
+        labels, replace(options, pred=(), score=())
+    )  # a submission's column has the name of the truth
     if name := columns.truth():
         return labels[name]
     if options.truth and len(labels.names) > 1:
@@ -79,7 +81,7 @@ def training_truth(train: Table, options: Options) -> tuple[Table, Column]:
 def _join_labels(table: Table, labels: Table, options: Options) -> Joined:
     table, labels = settle_headers(table, labels, options)
     truth = truth_of(labels, options, table)
-    columns = Columns.of(table, replace(options, truth=None))
+    columns = FreeColumns.of(table, replace(options, truth=None))
     id_columns = keys_for_labels(table, labels, options, [truth.name, *options.pred, *options.score])
     if id_columns:
         columns = columns.without(id_columns[0].name)
@@ -124,7 +126,7 @@ def _join_labels(table: Table, labels: Table, options: Options) -> Joined:
 
 
 def _refuse_two_truths(copy: Column, truth: Column) -> None:
-    mine, theirs = Values.read(copy, {}), Values.read(truth, {})
+    mine, theirs = TargetValues.read(copy, {}), TargetValues.read(truth, {})
     if gaps := [each.missing for each in (mine, theirs) if each.missing is not None]:
         known = np.flatnonzero(~np.any(gaps, axis=0))
         if not len(known):
@@ -161,7 +163,7 @@ def _count_unanswered(answered: Array, label_ids: Column, truth: Column, predict
     return int(unanswered.sum())
 
 
-def _truth_named_column(columns: Columns, truth: str) -> tuple[str | None, str | None]:
+def _truth_named_column(columns: FreeColumns, truth: str) -> tuple[str | None, str | None]:
     """Among the predictions: a copy of the truth, and a column that can only be the prediction, as in a submission."""
     copies = columns.usual(conventions.TRUTH) if len(columns.table.names) > 1 else []
     rest = [name for name in columns.free if name not in copies and name_key(name) not in conventions.ID]

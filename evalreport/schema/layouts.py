@@ -12,7 +12,7 @@ from evalreport.errors import EvalReportError, NoPredictionsError, listing, near
 from evalreport.options import Options
 from evalreport.schema import conventions
 from evalreport.schema.categories import categories_of
-from evalreport.schema.class_names import Family
+from evalreport.schema.class_names import ClassColumns
 from evalreport.schema.class_scores import (
     are_shares,
     bare_distribution,
@@ -134,7 +134,7 @@ def _vector_prediction(seen: Evidence) -> Scores | None:
     return per_position(seen, seen.prediction) if seen.prediction and not seen.predicted else None
 
 
-def _best(seen: Evidence, families: Iterable[Family]) -> Scores | None:
+def _best(seen: Evidence, families: Iterable[ClassColumns]) -> Scores | None:
     """The family that names most of the true classes."""
     known = [(len(seen.class_names.known(family)), family) for family in families if family]
     best = [family for count, family in known if count == max(count for count, _ in known)]
@@ -153,7 +153,7 @@ def _affixed_distribution(seen: Evidence) -> Scores | None:
 
 
 def _named_per_class(word: str, seen: Evidence) -> Scores | None:
-    def scores_of(family: Family) -> Family:
+    def scores_of(family: ClassColumns) -> ClassColumns:
         named = family if all(map(is_whole, family)) else seen.class_names.known(family)
         return named if len(named) > 1 else {}
 

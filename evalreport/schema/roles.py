@@ -61,21 +61,21 @@ def columns_of(table: Table) -> str:
 
 
 @dataclass(frozen=True)
-class Columns:
+class FreeColumns:
     """The columns of a table that have no role yet."""
 
     table: Table
     free: list[str]
-    lent: list[str]  # named only to be sliced or shown, so they may take a role that no free column does
+    reusable: list[str]  # named only to be sliced or shown, so they may take a role that no free column does
 
     @classmethod
     def of(cls, table: Table, options: Options) -> Self:
-        named, lent = (
+        named, reusable = (
             {spelled(table.names, name) for name in names}
             for names in (named_columns(options), (*options.slice, *options.show))
         )
         names = dict.fromkeys(table.names)
-        return cls(table, [name for name in names if name not in named], [name for name in names if name in lent])
+        return cls(table, [name for name in names if name not in named], [name for name in names if name in reusable])
 
     def usual(self, names: Collection[str]) -> list[str]:
         return [name for name in self.free if name_key(name) in names]
@@ -85,7 +85,7 @@ class Columns:
 
     def one_of(self, names: Collection[str], role: str, flag: str) -> str | None:
         """The one column with one of these names. Two that differ are for the user to choose from."""
-        found = self.usual(names) or [name for name in self.lent if name_key(name) in names]
+        found = self.usual(names) or [name for name in self.reusable if name_key(name) in names]
         found = [name for name in found if name_key(name) in conventions.UNMISTAKABLE] or found
         if any(not self.table[name].cells.data.equals(self.table[found[0]].cells.data) for name in found[1:]):
             raise EvalReportError(

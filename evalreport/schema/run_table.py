@@ -14,7 +14,7 @@ from evalreport.schema.evidence import Evidence
 from evalreport.schema.roles import require
 from evalreport.schema.schema import Schema
 from evalreport.schema.stray_rows import refuse_totals_row, refuse_word_among_numbers
-from evalreport.schema.values import Values
+from evalreport.schema.values import TargetValues
 from evalreport.sources.column import Column
 from evalreport.sources.table import Loaded, Table
 
@@ -25,9 +25,9 @@ class RunTable:
     loaded: Loaded
     table: Table  # with the columns of `--labels`
     schema: Schema
-    truth: Values  # what runs on the same rows agree on; a task that has no truth gives a constant
+    truth: TargetValues  # what runs on the same rows agree on; a task that has no truth gives a constant
     outputs: Mapping[str, Column]  # those that the schema names
-    predicted: Values | None = None
+    predicted: TargetValues | None = None
     notes: tuple[str, ...] = ()
     without_truth: int = 0
     without_prediction: int = 0
@@ -68,8 +68,8 @@ class RunTable:
         columns = {name: table[require(table, name, "the schema of the other rows")] for name in schema.columns}
         as_classes = schema.classes is not None
 
-        def values(name: str) -> Values:
-            return Values.read(columns[name], schema.spellings, as_classes)
+        def values(name: str) -> TargetValues:
+            return TargetValues.read(columns[name], schema.spellings, as_classes)
 
         assert schema.truth
         return cls(

@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 import numpy as np
 
-from evalreport.schema.values import Values
+from evalreport.schema.values import TargetValues
 from evalreport.sources.delimited import totals_row
 
 
-def refuse_word_among_numbers(truth: Values, predicted: Values | None, scored: Collection[str]) -> None:
+def refuse_word_among_numbers(truth: TargetValues, predicted: TargetValues | None, scored: Collection[str]) -> None:
     """A word is a class if both sides have it, or it has a score. Beside two true classes it is an abstention."""
     sides = [(truth, predicted.counts if predicted else {})]
     if predicted and len(truth.counts) > 2:
@@ -23,12 +23,12 @@ def refuse_word_among_numbers(truth: Values, predicted: Values | None, scored: C
             )
 
 
-def refuse_totals_row(truth: Values, predicted: Values | None) -> None:
+def refuse_totals_row(truth: TargetValues, predicted: TargetValues | None) -> None:
     if truth.column.cells.origin.is_text and all(map(_ends_in_total, filter(None, (truth, predicted)))):
         raise totals_row(truth.column.place(len(truth.numbers) - 1), "its values are the sums of those above")
 
 
-def _ends_in_total(values: Values) -> bool:
+def _ends_in_total(values: TargetValues) -> bool:
     if values.words or (values.keys is not None and 1 not in values.counts.values()):
         return False
     above, last = values.numbers[:-1], values.numbers[-1]

@@ -18,8 +18,12 @@ _LEVEL = re.compile(r"(?i)(?:.*?(?:q|p|quantile)[\W_]?(?=\d))?(?P<level>0?\.\d+|
 def refuse_detections(table: Table, options: Options) -> None:
     """A detector's `label` and `score` would read as a truth and its score. Beside `y_true` they are cases."""
     keys = set(map(name_key, table.names))
-    is_told = options.task or options.truth or options.grade or options.labels is not None
-    if is_told or keys & {*conventions.TRUTH, *conventions.PREDICTION} or not keys & {"score", "scores", "confidence"}:
+    is_settled_by_option = options.task or options.truth or options.grade or options.labels is not None
+    if (
+        is_settled_by_option
+        or keys & {*conventions.TRUTH, *conventions.PREDICTION}
+        or not keys & {"score", "scores", "confidence"}
+    ):
         return
     for what in (what for what, forms in _PLACES.items() if any(form <= keys for form in forms)):
         raise EvalReportError(

@@ -34,7 +34,7 @@ def is_whole(label: str) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Values:
+class TargetValues:
     """Cell `i` has the label `keys[cell_keys[i]]`, or None if it is missing. Measurements have no keys."""
 
     column: Column
@@ -135,14 +135,14 @@ class Values:
         return int(differs.argmax()) if differs.any() else None
 
 
-def read_truth(column: Column, spellings: Mapping[str, str | None], task: str | None) -> Values:
+def read_truth(column: Column, spellings: Mapping[str, str | None], task: str | None) -> TargetValues:
     """Beside class codes, the ignore index marks rows to leave out."""
     as_classes = task in ("binary", "multiclass")
-    truth = Values.read(column, spellings, as_classes)
+    truth = TargetValues.read(column, spellings, as_classes)
     others = truth.counts.keys() - {IGNORE_INDEX}
     is_beside_codes = IGNORE_INDEX in truth.counts and not any(label.startswith("-") for label in others)
     if is_beside_codes and task != "regression" and IGNORE_INDEX not in spellings.values():
-        return Values.read(column, {**spellings, IGNORE_INDEX: None}, as_classes)
+        return TargetValues.read(column, {**spellings, IGNORE_INDEX: None}, as_classes)
     return truth
 
 

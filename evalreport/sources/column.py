@@ -62,7 +62,7 @@ class Cells:
         """The plain values: numbers, text, lists or records. `tensor(2)` and `[2]` are 2, and times are text."""
         if pa.types.is_temporal(self.stored.type):
             return dates.as_text(self.stored)
-        return printed.without_lone_brackets(self._unwrapped)
+        return printed.without_singleton_lists(self._unwrapped)
 
     def refuse(self, row: int, problem: str) -> EvalReportError:
         value = self.data[row].as_py()

@@ -88,7 +88,7 @@ def _header_position(rows: list[list[str]], is_known: IsKnownName) -> int:
     seen = Counter(cell for cells, full in zip(rows, is_full, strict=True) if full for cell in set(cells[:100]))
 
     def likeness(index: int) -> tuple[int, bool]:
-        # A lone name may be a title, unless columns with no name stand beside it, above the first row.
+        # A single name may be a title, unless columns with no name stand beside it, above the first row.
         may_be_header = is_full[index] or (index == 0 and len(rows[0]) > 1)
         known = sum(seen[cell] <= 1 and is_known(cell) for cell in rows[index][:100]) if may_be_header else 0
         return known, is_full[index]

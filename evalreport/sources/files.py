@@ -174,7 +174,7 @@ def folder_contents(folder: Path, apart: Sequence[Path]) -> tuple[list[Path], li
 
 
 def _start_or_nothing(path: Path) -> bytes:
-    """A fault is told when the file is read, if it ever is."""
+    """Any error is raised when the file is read, if it ever is."""
     try:
         return _bytes(path, HEAD_BYTES)
     except (OSError, EOFError, zlib.error):

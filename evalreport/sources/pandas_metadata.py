@@ -48,7 +48,7 @@ def _range_of(schema: pa.Schema, rows: int) -> _Range | None:
 
 
 def with_pandas_type(field: pa.Field, column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Until pandas has told Arrow of its types, Arrow knows a month only as its number."""
+    """Until pandas has registered its types with Arrow, Arrow knows a month only as its number."""
     is_of_pandas = (field.metadata or {}).get(b"ARROW:extension:name", b"").startswith(b"pandas.")
     if not is_of_pandas or isinstance(column.type, pa.BaseExtensionType):
         return column

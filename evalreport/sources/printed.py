@@ -30,15 +30,15 @@ def without_wrappers(text: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(wrapped, _unquoted(pc.replace_substring_regex(text, _WRAPPED, r"\1\2")), text)
 
 
-def without_lone_brackets(data: pa.ChunkedArray) -> pa.ChunkedArray:
+def without_singleton_lists(data: pa.ChunkedArray) -> pa.ChunkedArray:
     """If every list holds one thing, that thing. Among longer or empty lists, `[2]` is one more list."""
     while is_list(data.type) and (to_numpy(pc.list_value_length(data), 1) == 1).all():
         data = pc.list_element(data, 0)
     if not holds_text(data.type) or not may_hold_lists(data):
         return data
-    lone = pc.match_substring_regex(data, f"^{_LIST_OF_ONE}$")
-    if pc.any(lone).as_py() and not (matches(data, r"(?s)\s*\[.*") & ~to_numpy(lone)).any():
-        return pc.if_else(lone, _unquoted(pc.replace_substring_regex(data, f"^{_LIST_OF_ONE}$", r"\1")), data)
+    is_singleton = pc.match_substring_regex(data, f"^{_LIST_OF_ONE}$")
+    if pc.any(is_singleton).as_py() and not (matches(data, r"(?s)\s*\[.*") & ~to_numpy(is_singleton)).any():
+        return pc.if_else(is_singleton, _unquoted(pc.replace_substring_regex(data, f"^{_LIST_OF_ONE}$", r"\1")), data)
     return pc.replace_substring_regex(data, r"^\s*\[(\[[^\[\]]*\])\]\s*$", r"\1")  # a batch of one vector
 
 

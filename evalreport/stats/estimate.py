@@ -8,7 +8,7 @@ import numpy as np
 
 from evalreport.common.arrays import Array
 from evalreport.stats.counts import Counts
-from evalreport.stats.intervals import Ends, Evidence, Proportion
+from evalreport.stats.intervals import Ends, IntervalInput, Proportion
 from evalreport.stats.jackknife import Influence, Summary, Uncertainty, View
 from evalreport.stats.metric import AnyMetric, Metric, Unsmooth
 from evalreport.stats.run import LACKING, Run
@@ -80,7 +80,7 @@ def estimate(metric: Metric[View], run: Run, level: float | None) -> Estimate:
         return Estimate(value, "no interval: one row decides it", support=support)
 
     unseen_loss = _unseen_loss(metric, summary, run, value, level)
-    evidence = Evidence(
+    evidence = IntervalInput(
         value, metric.bounds, metric.direction, spread, influence.bias, support, unseen_loss, summary, sample.is_plain
     )
     ends = method.ends(evidence, level)

@@ -15,7 +15,7 @@ Ends = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Evidence:
+class IntervalInput:
     """What the rows say about one metric."""
 
     value: float
@@ -53,7 +53,7 @@ class Jackknife:
     corrects_bias: ClassVar[bool] = False
     by_class: bool = False
 
-    def ends(self, evidence: Evidence, level: float) -> Ends | None:
+    def ends(self, evidence: IntervalInput, level: float) -> Ends | None:
         if evidence.is_degenerate and not evidence.is_bounded:
             return None
         low, high = _as_a_share(evidence, level) if evidence.is_degenerate else self._from_spread(evidence, level)
@@ -74,7 +74,7 @@ class Jackknife:
         """Factors on two runs' effects under which noise cancels that cannot change which of them leads."""
         return None
 
-    def _from_spread(self, evidence: Evidence, level: float) -> Ends:
+    def _from_spread(self, evidence: IntervalInput, level: float) -> Ends:
         return _around(evidence.value, evidence.reach(level), evidence.bounds)
 
 
@@ -84,7 +84,7 @@ class BiasCorrected(Jackknife):
     source = "Quenouille (1956), Notes on bias in estimation, Biometrika 43, 353-360"
     corrects_bias = True
 
-    def _from_spread(self, evidence: Evidence, level: float) -> Ends:
+    def _from_spread(self, evidence: IntervalInput, level: float) -> Ends:
         (lowest, highest), corrected = evidence.bounds, evidence.value - evidence.bias
         centre = corrected if lowest < corrected < highest else evidence.value
         return _around(centre, evidence.reach(level), evidence.bounds)
@@ -107,7 +107,7 @@ class Optimistic(DeLong):
 
     source = "Boyd, Eng and Page (2013), Area under the precision-recall curve, ECML PKDD, 451-466"
 
-    def _from_spread(self, evidence: Evidence, level: float) -> Ends:
+    def _from_spread(self, evidence: IntervalInput, level: float) -> Ends:
         low, high = super()._from_spread(evidence, level)
         lowest, corrected = evidence.bounds[0], evidence.value - evidence.bias
         if corrected < evidence.value:
@@ -124,7 +124,7 @@ class HeavyTailed(Jackknife):
         """Cornish and Fisher's correction for skewness, which is at most √(2/freedom)."""
         return 1 + 1 / math.sqrt(spread.freedom)
 
-    def _from_spread(self, evidence: Evidence, level: float) -> Ends:
+    def _from_spread(self, evidence: IntervalInput, level: float) -> Ends:
         low, high = super()._from_spread(evidence, level)
         reach = evidence.reach(level) * self.worse_side_stretch(evidence.spread)
         wider = _around(evidence.value, reach, evidence.bounds)
@@ -154,7 +154,7 @@ class Proportion(Jackknife):
     share: Callable[[Any], tuple[Array, Array]]  # its successes and trials, from the summary's view
     from_share: Callable[[float], float] = float
 
-    def ends(self, evidence: Evidence, level: float) -> Ends | None:
+    def ends(self, evidence: IntervalInput, level: float) -> Ends | None:
         if not evidence.is_plain:
             return super().ends(evidence, level)
         successes, trials = map(float, self.share(evidence.summary.whole()))
@@ -170,12 +170,12 @@ class OrderStatistics(Jackknife):
 
     source = "Woodruff (1952), Confidence intervals for medians and other position measures, JASA 47, 635-646"
 
-    def ends(self, evidence: Evidence, level: float) -> Ends:
+    def ends(self, evidence: IntervalInput, level: float) -> Ends:
         assert isinstance(evidence.summary, Quantiles)
         return evidence.summary.interval(level)
 
 
-def _as_a_share(evidence: Evidence, level: float) -> Ends:
+def _as_a_share(evidence: IntervalInput, level: float) -> Ends:
     lowest, highest = evidence.bounds
     low, high = wilson((evidence.value - lowest) / (highest - lowest), evidence.support, level)
     return lowest + low * (highest - lowest), lowest + high * (highest - lowest)

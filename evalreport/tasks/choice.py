@@ -12,7 +12,7 @@ from evalreport.options import Options
 from evalreport.schema import whole_numbers
 from evalreport.schema.classes import class_labels, usual_pair
 from evalreport.schema.run_table import RunTable
-from evalreport.schema.values import Values
+from evalreport.schema.values import TargetValues
 from evalreport.sources.arrow_types import holds_text
 from evalreport.stats.counts import ConfusionCells
 from evalreport.stats.rows import Sample
@@ -143,7 +143,7 @@ def _refuse_codes_as_amounts(runs: Sequence[RunTable]) -> None:
             raise _question(run, "Some differ only in their last zeros, like the codes 1.1 and 1.10.")
 
 
-def _spells_a_number_twice(truth: Values) -> bool:
+def _spells_a_number_twice(truth: TargetValues) -> bool:
     cells = truth.column.cells
     if not holds_text(cells.data.type) or len(cells.encoded[1]) > limits.CLASSES:
         return False

@@ -1,4 +1,4 @@
-"""The rows on which a run is most wrong, and those that it mends or breaks."""
+"""The rows on which a run is most wrong, and those that it gets better or worse than the reference."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

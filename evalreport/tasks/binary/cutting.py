@@ -1,4 +1,4 @@
-"""The labels that a threshold gives, and the threshold that gives some labels."""
+"""A run that has been read, cut at another threshold; and the threshold that gives its own labels."""
 
 from dataclasses import replace
 

@@ -15,7 +15,7 @@ from evalreport.schema.run_table import RunTable
 from evalreport.schema.scales import outside_unit, probabilities_in, scale_of, scale_of_confidence
 from evalreport.schema.schema import Schema, Scores
 from evalreport.stats.rows import Prediction
-from evalreport.tasks.binary.cuts import cut_at, follow_from, one_cut_gives, with_cut
+from evalreport.tasks.binary.predicted_labels import labels_follow_scores, one_cut_gives, with_cut, with_labels_at
 from evalreport.tasks.binary.task import Binary
 from evalreport.tasks.classification.reading import (
     ClassReader,
@@ -63,7 +63,7 @@ class BinaryReader(ClassReader):
         scores, codes = run.schema.scores, predicted_codes(run)
         prediction = _scored(run, scores, codes) if scores else Prediction()
         if scores and scores.cut is not None:
-            return cut_at(scores.cut, prediction, run)
+            return with_labels_at(scores.cut, prediction, run)
         if codes is not None and classes_of(run).abstentions:
             return replace(prediction, values=codes.clip(min=0), abstained=codes < 0)
         return replace(prediction, values=codes)
@@ -172,7 +172,7 @@ def _owner(run: RunTable, scores: Scores, numbers: Array, labels: Array | None, 
 def _is_score_of_labels(run: RunTable, uncut: Prediction, options: Options) -> bool:
     """False for a feature that is merely called `score`."""
     is_named_in_full = options.score and options.pred
-    if not run.predicted or is_named_in_full or follow_from(uncut):
+    if not run.predicted or is_named_in_full or labels_follow_scores(uncut):
         return True
     name = run.score_columns[0].name
     if options.score:

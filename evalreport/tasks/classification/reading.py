@@ -14,7 +14,7 @@ from evalreport.schema.classes import Classes, find_classes
 from evalreport.schema.run_table import RunTable
 from evalreport.schema.scales import off_total
 from evalreport.schema.schema import Schema, Scores
-from evalreport.schema.values import Values, read_truth
+from evalreport.schema.values import TargetValues, read_truth
 from evalreport.sources.column import Column
 from evalreport.stats.rows import Sample
 from evalreport.tasks.reading import Reader
@@ -67,7 +67,7 @@ def classes_of(run: RunTable) -> Classes:
     return run.schema.classes
 
 
-def _codes(values: Values, classes: Classes, abstentions: Sequence[str] = ()) -> Array:
+def _codes(values: TargetValues, classes: Classes, abstentions: Sequence[str] = ()) -> Array:
     for label in values.counts:
         if label not in classes.positions and label not in abstentions:
             problem = f"is none of the classes of the other rows ({listing(classes.names, 6)}). Fix or remove the row"

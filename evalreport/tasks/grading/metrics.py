@@ -3,7 +3,7 @@
 from functools import partial
 
 from evalreport.common.arrays import Array
-from evalreport.stats.intervals import Ends, Evidence, Jackknife, Proportion, agresti_coull
+from evalreport.stats.intervals import Ends, IntervalInput, Jackknife, Proportion, agresti_coull
 from evalreport.stats.means import Loss, Mean, means_of
 from evalreport.stats.metric import Family
 from evalreport.stats.run import Run
@@ -34,7 +34,7 @@ class PassRate(Jackknife):
 
     source = Proportion.source
 
-    def ends(self, evidence: Evidence, level: float) -> Ends | None:
+    def ends(self, evidence: IntervalInput, level: float) -> Ends | None:
         if not evidence.is_plain:
             return super().ends(evidence, level)
         return agresti_coull(round(evidence.value * evidence.support), evidence.support, level)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from evalreport.common.arrays import Array
 from evalreport.errors import EvalReportError
 from evalreport.options import Options, flag_of
-from evalreport.schema.values import Values
+from evalreport.schema.values import TargetValues
 from evalreport.sources.column import Cells, Column, Origin
 from evalreport.sources.numbers import from_numpy
 from evalreport.sources.table import Table
@@ -19,10 +19,10 @@ def new_column(name: str, origin: Origin, cells: Array | pa.Array | pa.ChunkedAr
     return Column(Cells(name, origin, lambda: from_numpy(cells) if isinstance(cells, np.ndarray) else cells))
 
 
-def no_truth(table: Table) -> Values:
+def no_truth(table: Table) -> TargetValues:
     """The same on every row, so that any two runs agree on it."""
     zeros = np.zeros(table.length, np.int8)
-    return Values(new_column("(no truth)", table.origin, zeros), ["0"], zeros)
+    return TargetValues(new_column("(no truth)", table.origin, zeros), ["0"], zeros)
 
 
 def with_columns(table: Table, columns: Sequence[Column]) -> Table:

@@ -23,25 +23,25 @@ _BLANK = rf"\s*{MISSING}\s*"
 _REPEATS_IN_SEQUENCES = 0.2
 
 
-def true_sets(column: Column, is_told: bool) -> Column | None:
-    """None if the cells are single values. `is_told` says that the user named the task."""
+def true_sets(column: Column, is_declared: bool) -> Column | None:
+    """None if the cells are single values. `is_declared` says that the user named the task."""
     cells = column.cells
     if isinstance(cells, SetCells):
         return column
-    if not (is_told or _may_hold_sets(cells)):
+    if not (is_declared or _may_hold_sets(cells)):
         return None
     lists = _lists(cells)
     if lists is None:
-        separator = _separator(cells) or (is_told and likeliest_separator(_rows_by_cell(cells), ()))
+        separator = _separator(cells) or (is_declared and likeliest_separator(_rows_by_cell(cells), ()))
         return Column(_joined(cells, separator), column.rows) if separator else None
     width = _width(lists)
     if width > 1 and (matrix := _matrix(cells, lists)):
-        return Column(matrix, column.rows) if is_told or not matrix.is_one_hot else None
-    if width == 1 and not is_told:
+        return Column(matrix, column.rows) if is_declared or not matrix.is_one_hot else None
+    if width == 1 and not is_declared:
         return None
     found = _from_lists(cells, lists, "lists")
     are_numbers = all(map(looks_numeric, found.labels))
-    if are_numbers and not is_told and (width or not all(map(is_whole, found.labels))):  # several targets, or a box
+    if are_numbers and not is_declared and (width or not all(map(is_whole, found.labels))):  # several targets, or a box
         return None
     _refuse_sequences(found, lists)
     return Column(found, column.rows)

@@ -9,7 +9,7 @@ import numpy as np
 from evalreport.common.arrays import Array
 from evalreport.stats.counts import Totals
 from evalreport.stats.estimate import unseen_share
-from evalreport.stats.intervals import BiasCorrected, Ends, Evidence, Optimistic
+from evalreport.stats.intervals import BiasCorrected, Ends, IntervalInput, Optimistic
 from evalreport.tasks.multilabel.counts import LabelCounts
 
 
@@ -23,7 +23,7 @@ class LabelAverage(BiasCorrected):
     of_label: Callable[[Totals], Array]
     by_class: bool = True
 
-    def ends(self, evidence: Evidence, level: float) -> Ends | None:
+    def ends(self, evidence: IntervalInput, level: float) -> Ends | None:
         counts, ends = evidence.summary, super().ends(evidence, level)
         assert isinstance(counts, LabelCounts) and ends
         each, value = counts.totals, evidence.value
@@ -42,5 +42,5 @@ class OptimisticAverage(Optimistic):
     """The jackknife measures a bias that falls like 1/n. On a handful of positives it falls more slowly, and of one
     that falls like 1/√n the jackknife sees half. The labels' biases add up, while their noise averages out."""
 
-    def _from_spread(self, evidence: Evidence, level: float) -> Ends:
+    def _from_spread(self, evidence: IntervalInput, level: float) -> Ends:
         return super()._from_spread(replace(evidence, bias=2 * evidence.bias), level)

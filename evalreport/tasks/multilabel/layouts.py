@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from evalreport.errors import EvalReportError, listing, quoted
 from evalreport.schema import conventions
-from evalreport.schema.class_names import ClassNames, Family
+from evalreport.schema.class_names import ClassColumns, ClassNames
 from evalreport.schema.classes import spellings_of
 from evalreport.schema.evidence import Evidence, NamedModel
 from evalreport.schema.labels_file import with_truth
@@ -83,7 +83,7 @@ def _is_one_hot(column: Column) -> bool:
     return isinstance(column.cells, SetCells) and column.cells.is_one_hot
 
 
-def _as_single_labels(seen: Evidence, predicted: Column | None, scores: Family) -> RunTable:
+def _as_single_labels(seen: Evidence, predicted: Column | None, scores: ClassColumns) -> RunTable:
     """A set of one reads as its label."""
     if predicted and not _is_one_hot(predicted):
         raise predicted.cells.refuse_column(
@@ -99,7 +99,7 @@ def _as_single_labels(seen: Evidence, predicted: Column | None, scores: Family) 
 def _column_of_sets(seen: Evidence) -> Schema | None:
     if seen.options.task not in (None, TASK):
         return None
-    truth = true_sets(seen.join().truth, is_told=seen.options.task == TASK)
+    truth = true_sets(seen.join().truth, is_declared=seen.options.task == TASK)
     if truth is None:
         return None
     if seen.table.with_blank_rows and not seen.labels and _holds_only_sets(seen, truth):
@@ -164,7 +164,7 @@ def _is_full_vector(column: Column) -> bool:
         return False
 
 
-def _scores(family: Family) -> Scores | None:
+def _scores(family: ClassColumns) -> Scores | None:
     return Scores("per_class", tuple(family.values()), tuple(family)) if family else None
 
 

@@ -13,7 +13,7 @@ from evalreport.schema.conventions import name_key
 from evalreport.schema.run_table import RunTable
 from evalreport.schema.scales import ROUNDING
 from evalreport.schema.schema import Scale, Schema
-from evalreport.schema.values import Values
+from evalreport.schema.values import TargetValues
 from evalreport.sources.column import Column
 from evalreport.stats.rows import Prediction, Sample
 from evalreport.tasks.classification.reading import classes_of
@@ -57,7 +57,7 @@ class MultilabelReader(Reader):
 
     def training_truth(self, column: Column, schema: Schema) -> tuple[Sample, Array | None]:
         """Labels that only the training rows have are left out."""
-        sets = true_sets(column, is_told=True)
+        sets = true_sets(column, is_declared=True)
         assert sets and schema.classes
         truth = Sets.of(sets, schema.spellings)
         if not truth.counts.keys() & schema.classes.positions.keys():
@@ -70,7 +70,7 @@ class MultilabelReader(Reader):
         return [f"sets of {len(schema.classes.labels):,} labels", *super().roles(schema)]
 
 
-def _sets(values: Values) -> Sets:
+def _sets(values: TargetValues) -> Sets:
     assert isinstance(values, Sets)
     return values
 

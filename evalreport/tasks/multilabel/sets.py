@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from evalreport.common.arrays import Array
 from evalreport.common.lazy import lazy
 from evalreport.errors import EvalReportError
-from evalreport.schema.values import Values
+from evalreport.schema.values import TargetValues
 from evalreport.sources.column import Cells, Column
 
 Form = Literal["lists", "joined", "vectors", "columns"]  # the labels of vectors are their places
@@ -48,7 +48,7 @@ class SetCells(Cells):
 
 
 @dataclass(frozen=True, eq=False)
-class Sets(Values):
+class Sets(TargetValues):
     """Its column has `SetCells`, and its keys are their labels, as `--class-names` spells them."""
 
     @classmethod
@@ -102,7 +102,7 @@ class Sets(Values):
     def first_row_of(self, label: str) -> int:
         return int(self.by_label({label: 0}).argmax())
 
-    def disagreement(self, other: Values) -> int | None:
+    def disagreement(self, other: TargetValues) -> int | None:
         if not isinstance(other, Sets):
             return 0
         positions = {label: position for position, label in enumerate(dict.fromkeys(self.labels + other.labels))}

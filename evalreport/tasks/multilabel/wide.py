@@ -12,11 +12,11 @@ import pyarrow as pa
 from evalreport.common.arrays import Array
 from evalreport.errors import EvalReportError, listing, quoted
 from evalreport.schema import conventions
-from evalreport.schema.class_names import ClassNames, Family
+from evalreport.schema.class_names import ClassColumns, ClassNames
 from evalreport.schema.classes import usual_pair
 from evalreport.schema.evidence import Evidence
-from evalreport.schema.roles import Columns
-from evalreport.schema.values import Values, is_whole, normalise
+from evalreport.schema.roles import FreeColumns
+from evalreport.schema.values import TargetValues, is_whole, normalise
 from evalreport.sources.column import Cells, Column
 from evalreport.sources.numbers import from_numpy, to_numpy
 from evalreport.sources.table import Table
@@ -41,33 +41,33 @@ _TRUE_FORMS, _PREDICTED_FORMS, _SCORED_FORMS = map(_forms, (_TRUE, _PREDICTED, _
 class Wide(NamedTuple):
     """By label. The truth's columns are in `--labels`, if that is given."""
 
-    truth: Family
-    predicted: Family
-    scores: Family
+    truth: ClassColumns
+    predicted: ClassColumns
+    scores: ClassColumns
 
 
-def _families(names: Iterable[str], forms: Iterable[re.Pattern[str]]) -> list[Family]:
-    families: dict[tuple[int, str], Family] = {}
+def _families(names: Iterable[str], forms: Iterable[re.Pattern[str]]) -> list[ClassColumns]:
+    families: dict[tuple[int, str], ClassColumns] = {}
     for place, form in enumerate(forms):
         for match in filter(None, map(form.fullmatch, names)):
             families.setdefault((place, match["affix"].lower()), {})[normalise(match["label"])] = match[0]
     return list(families.values())
 
 
-def _bare(names: Iterable[str]) -> Family:
+def _bare(names: Iterable[str]) -> ClassColumns:
     return {normalise(name): name for name in names if conventions.name_key(name) not in conventions.ID}
 
 
-def _best(families: Iterable[Family], labels: Collection[str]) -> Family:
+def _best(families: Iterable[ClassColumns], labels: Collection[str]) -> ClassColumns:
     """The columns of these labels, from the family that has most of them, and at least two."""
     known = ({label: name for label, name in family.items() if label in labels} for family in families)
     return max((family for family in known if len(family) > 1), key=len, default={})
 
 
-def outputs_for(seen: Evidence, labels: Collection[str], taken: Collection[str]) -> tuple[Family, Family]:
+def outputs_for(seen: Evidence, labels: Collection[str], taken: Collection[str]) -> tuple[ClassColumns, ClassColumns]:
     """The columns of predictions and of scores that are named after these labels."""
     table, pattern = seen.table, seen.options.proba
-    names = [name for name in Columns.of(table, seen.options).free if name not in taken]
+    names = [name for name in FreeColumns.of(table, seen.options).free if name not in taken]
     predicted = _best(_families(names, _PREDICTED_FORMS), labels)
     if pattern:
         scores = _best([ClassNames(labels, {}).matching(pattern, names)], labels)
@@ -81,9 +81,9 @@ def outputs_for(seen: Evidence, labels: Collection[str], taken: Collection[str])
     return predicted, scores
 
 
-def with_kin(seen: Evidence, family: Family) -> Family:
+def with_kin(seen: Evidence, family: ClassColumns) -> ClassColumns:
     """With the columns that are named alike, for labels that no row has. Their false alarms must count too."""
-    free = Columns.of(seen.table, seen.options).free
+    free = FreeColumns.of(seen.table, seen.options).free
     for alike in _families(free, (*_PREDICTED_FORMS, *_SCORED_FORMS)) if family else ():
         if family.items() <= alike.items():
             return {label: name for label, name in alike.items() if seen.table[name].cells.is_numeric} | family
@@ -93,7 +93,7 @@ def with_kin(seen: Evidence, family: Family) -> Family:
 def wide_columns(seen: Evidence) -> Wide | None:
     """A table that has one column of truth is read by that, whatever else it holds."""
     holder, options = seen.labels or seen.table, seen.options
-    columns = Columns.of(holder, options)
+    columns = FreeColumns.of(holder, options)
     if options.truth or seen.model.pred or seen.model.score or len(columns.free) < 2:
         return None
     if columns.usual(conventions.TRUTH + conventions.LOOSE_TRUTH):
@@ -119,13 +119,13 @@ def with_matrix_named(seen: Evidence) -> Evidence:
         return seen
     if (names := _names_for(seen.table, seen.labels, seen)) and len(_flags_among(seen.labels, names)) == len(names):
         return replace(seen, table=_spread(seen.table, names))
-    if (names := _names_for(seen.labels, seen.table, seen)) and not Values.is_one_hot(seen.labels.columns[0]):
+    if (names := _names_for(seen.labels, seen.table, seen)) and not TargetValues.is_one_hot(seen.labels.columns[0]):
         return replace(seen, labels=_spread(seen.labels, names))
     return seen
 
 
-def _names_for(matrix: Table, named: Table, seen: Evidence) -> Family:
-    if len(matrix.columns) > 1 or len(names := _bare(Columns.of(named, seen.options).free)) < 2:
+def _names_for(matrix: Table, named: Table, seen: Evidence) -> ClassColumns:
+    if len(matrix.columns) > 1 or len(names := _bare(FreeColumns.of(named, seen.options).free)) < 2:
         return {}
     cells = matrix.columns[0].cells
     if not pa.types.is_fixed_size_list(cells.data.type) or cells.data.type.list_size != len(names):
@@ -133,14 +133,14 @@ def _names_for(matrix: Table, named: Table, seen: Evidence) -> Family:
     return dict(sorted(names.items(), key=lambda item: int(item[0]))) if all(map(is_whole, names)) else names
 
 
-def _spread(matrix: Table, names: Family) -> Table:
+def _spread(matrix: Table, names: ClassColumns) -> Table:
     (column,) = matrix.columns
     loads = (partial(from_numpy, numbers) for numbers in column.cells.vectors)
     cells = (Cells(name, matrix.origin, load) for name, load in zip(names.values(), loads, strict=True))
     return replace(matrix, columns=[Column(each, column.rows) for each in cells])
 
 
-def _flags_among(table: Table, family: Family) -> Family:
+def _flags_among(table: Table, family: ClassColumns) -> ClassColumns:
     table.prefetch(set(family.values()))
     return {label: name for label, name in family.items() if _flags(table[name]) is not None}
 
@@ -154,12 +154,12 @@ def _flags(column: Column) -> Array | None:
             return codes
     if cells.is_vector or cells.has_fractions or len(cells.encoded[1]) > 10:  # a few spellings of each
         return None
-    values = Values.read(Column(cells), {})
+    values = TargetValues.read(Column(cells), {})
     pair = usual_pair([key for key in values.keys or () if key])
     return values.codes({label: code for code, label in enumerate(pair)}) if pair else None
 
 
-def gathered(table: Table, family: Family) -> Column:
+def gathered(table: Table, family: ClassColumns) -> Column:
     labels, names = sorted(family), list(family.values())  # as the report orders them, which saves a copy
     columns, first = [table[family[label]] for label in labels], table[names[0]]
     mask = empty_mask(len(columns), len(first.cells.data), table.origin.name)
@@ -179,12 +179,12 @@ def _first_odd_row(column: Column) -> int:
     return next((row for row in range(rows) if normalise(column.text(row)) not in ("0", "1", "")), 0)
 
 
-def in_place_of(table: Table, family: Family, *columns: Column) -> Table:
+def in_place_of(table: Table, family: ClassColumns, *columns: Column) -> Table:
     dropped = set(family.values())
     return replace(table, columns=[*(column for column in table.columns if column.name not in dropped), *columns])
 
 
-def refuse_partial(table: Table, family: Family, labels: Iterable[str]) -> None:
+def refuse_partial(table: Table, family: ClassColumns, labels: Iterable[str]) -> None:
     if family and (absent := [label for label in labels if label not in family]):
         raise EvalReportError(
             f"{table.origin.name} has columns such as {quoted(next(iter(family.values())))}, but none for "

@@ -116,7 +116,7 @@ def _cells(across: Array, up: Array) -> Array:
 
 
 def _density(x: Array, y: Array, cells: Array, weights: Array, is_log: bool) -> Curve:
-    """A point for each cell that holds rows, at their mean: a lone row stands exactly where it is."""
+    """A point for each cell that holds rows, at their mean: a single row stands exactly where it is."""
     totals = np.bincount(cells, weights)
     held = np.flatnonzero(totals)
     across, up = (np.bincount(cells, weights * values)[held] / totals[held] for values in (x, y))

@@ -6,7 +6,7 @@ from evalreport.common.arrays import Array
 from evalreport.options import Options
 from evalreport.schema.run_table import RunTable
 from evalreport.schema.schema import Schema
-from evalreport.schema.values import Values
+from evalreport.schema.values import TargetValues
 from evalreport.sources.column import Column
 from evalreport.stats.rows import Prediction, Sample
 from evalreport.tasks.reading import Reader
@@ -33,5 +33,5 @@ class RegressionReader(Reader):
         return Prediction(run.predicted.numbers)
 
     def training_truth(self, column: Column, schema: Schema) -> tuple[Sample, Array | None]:
-        values = Values.read(column, schema.spellings)
+        values = TargetValues.read(column, schema.spellings)
         return Sample(values.numbers, 0), values.missing

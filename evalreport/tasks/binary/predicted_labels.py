@@ -1,4 +1,4 @@
-"""From a two-class score to labels: by the default cut, or by the user's threshold."""
+"""The labels that a table's scores give as it is read: at the default threshold, or at the user's."""
 
 from dataclasses import replace
 
@@ -30,7 +30,7 @@ def with_cut(run: RunTable, uncut: Prediction, threshold: float | None) -> Schem
     return replace(schema, scores=replace(schema.scores, cut=cut), notes=(*schema.notes, note))
 
 
-def cut_at(cut: float, uncut: Prediction, run: RunTable) -> Prediction:
+def with_labels_at(cut: float, uncut: Prediction, run: RunTable) -> Prediction:
     # In the precision of the column, as the model's own code would compare: there a score of 0.7 reaches 0.7.
     precision = np.float64 if _is_rescaled(run) else run.score_columns[0].cells.precision
     assert uncut.scores is not None
@@ -102,7 +102,7 @@ def one_cut_gives(labels: Array, scores: Array) -> bool:
     return bool(low.max() < high.min() or low.min() < low.max() == high.min() < high.max())
 
 
-def follow_from(prediction: Prediction) -> bool:
+def labels_follow_scores(prediction: Prediction) -> bool:
     """Whether its labels and scores could be one model's, allowing for thresholds that differ a little between rows."""
     labels, scores = prediction.values, prediction.scores
     assert labels is not None and scores is not None
