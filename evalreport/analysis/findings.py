@@ -1,12 +1,14 @@
 """What a reader should know whatever the task, judged from the measurements alone."""
 
 import re
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import get_args
 
 from evalreport.analysis.sweeps import is_seed_name
 from evalreport.common.direction import merit
 from evalreport.common.formatting import count, counted, number, series
+from evalreport.experiment.parts import grouped
+from evalreport.experiment.seeds import settings_beside_seed
 from evalreport.results.decisions import FoundSlice
 from evalreport.results.report import Finding, Measurements, RunResult, Severity
 from evalreport.results.values import find
@@ -148,26 +150,29 @@ def drift(results: Measurements) -> Seen:
 
 @CHECKS.finding("warning", "The best seed is only the luckiest. Make repeats one model with --seed.")
 def seeds_compared(results: Measurements) -> Seen:
-    repeats: dict[tuple[str, Hashable], list[str]] = {}
-    for run in results.runs:
-        if not run.seeds and not results.history and (configuration := _without_seed(run)):
-            repeats.setdefault(configuration, []).append(run.name)
-    for (seed, _), names in repeats.items():
-        if len({_seed_of(results.run(name), seed) for name in names}) > 1:
-            yield None, f"{series(names)} differ only in their seed; try --seed {seed}."
+    runs = [run for run in results.runs if not run.seeds and not results.history]
+    for seed, names in [*_repeats_by_parameter(runs), *_repeats_by_name(runs)]:
+        yield None, f"{series(names)} differ only in their seed; try --seed {seed}."
 
 
-def _without_seed(run: RunResult) -> tuple[str, Hashable] | None:
-    """What the run calls its seed, and all else that describes it."""
-    parameters = run.source.parameters
-    if seeds := list(filter(is_seed_name, parameters)):
-        return seeds[0], frozenset(item for item in parameters.items() if item[0] not in seeds)
-    rest, count = re.subn(r"(?i)seed[\W_]?\d+", "", run.name)
-    return ("seed", rest) if count else None
+def _repeats_by_parameter(runs: Sequence[RunResult]) -> Iterator[tuple[str, list[str]]]:
+    keys = dict.fromkeys(key for run in runs for key in run.source.parameters if is_seed_name(key))
+    seen: list[list[str]] = []
+    for key in keys:
+        seeds = {run.name: run.source.parameters[key] for run in runs if key in run.source.parameters}
+        logged = [run.source.parameters for run in runs if run.name in seeds]
+        settings = dict(zip(seeds, settings_beside_seed(logged, list(seeds.values()), key), strict=True))
+        for repeats in grouped(settings.items(), lambda each: frozenset(each[1].items())).values():
+            alike = [name for name, _ in repeats]
+            if len({seeds[name] for name in alike}) > 1 and alike not in seen:
+                seen.append(alike)
+                yield key, alike
 
 
-def _seed_of(run: RunResult, seed: str) -> str:
-    return run.source.parameters.get(seed, run.name)
+def _repeats_by_name(runs: Sequence[RunResult]) -> Iterator[tuple[str, list[str]]]:
+    pattern = re.compile(r"(?i)seed[\W_]?\d+")
+    names = [run.name for run in runs if pattern.search(run.name) and not any(map(is_seed_name, run.source.parameters))]
+    yield from (("seed", alike) for alike in grouped(names, lambda name: pattern.sub("", name)).values() if alike[1:])
 
 
 @CHECKS.finding("warning", "Check the join or export that made the table, and remove the copies.")

@@ -102,6 +102,9 @@ def _joined_by_parameter(parts: list[Part], name: str) -> list[Part]:
     keys = dict.fromkeys(key for each in others.values() for key in each)
     varying = [key for key in keys if len({each.get(key) for each in others.values()}) > 1]
 
+    endings = {key: key.rpartition("__")[2] for key in varying}
+    short = endings if len(set(endings.values())) == len(endings) else {}
+
     def stem(part: Part) -> str:
         return without_seed(part.loaded.name, name, seeds[part])
 
@@ -123,7 +126,7 @@ def _joined_by_parameter(parts: list[Part], name: str) -> list[Part]:
     joined: dict[Part, Part] = {}
     for repeats in models:
         first, stems = repeats[0], set(map(stem, repeats))
-        told_by = ", ".join(f"{key}={others[first][key]}" for key in varying if key in others[first])
+        told_by = ", ".join(f"{short.get(key, key)}={others[first][key]}" for key in varying if key in others[first])
         title = (stem(first) if len(stems) == 1 else "") or told_by or first.loaded.name
         for part in repeats:
             loaded = replace(part.loaded, name=title, qualifiers=(f"{title} ({told_by})",) if told_by else ())

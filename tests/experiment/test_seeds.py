@@ -102,7 +102,7 @@ def test_runs_equal_in_all_other_parameters_are_one_model():
     ],
 )
 def test_a_parameter_that_only_follows_the_seed_does_not_part_the_repeats(following):
-    experiment = logged("trial {number}", kind="{name}", **following)
+    experiment = logged("trial {number}", step__kind="{name}", **following)
     assert {model.name: len(model.runs) for model in experiment.test_sets[0].models} == {
         f"kind={name}": len(tables) for name, tables in TABLES.items()
     }

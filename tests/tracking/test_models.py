@@ -188,3 +188,14 @@ def test_a_history_calls_runs_of_one_name_by_their_day(database, connect):
     found = results(experiment=name, history=True)
     assert [run.name for run in found.runs] == ["nightly (1970-01-02)", "nightly (1970-01-03)"]
     assert "add --history" in refusal(experiment=name)
+
+
+def test_seeds_are_pointed_out_though_their_folders_differ(database, connect):
+    experiment = connect(database)
+    for seed in (1, 2):
+        with running(f"trial {seed + 70}"):
+            mlflow.log_params({"depth": 3, "forest__random_state": seed, "output_dir": f"/runs/{seed + 70}"})
+            rows = "".join(f"{row % 2},{row % (seed + 2) % 2}\n" for row in range(40))
+            mlflow.log_text(f"y_true,y_pred\n{rows}", "predictions.csv")
+    assert any("--seed forest__random_state" in each.message for each in results(experiment=experiment).findings)
+    assert [len(run.seeds) for run in results(experiment=experiment, seed="random_state").runs] == [2]
