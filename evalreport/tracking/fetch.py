@@ -21,7 +21,7 @@ from evalreport.tracking.models import Subject
 from evalreport.tracking.parameters import shown_parameters
 from evalreport.tracking.provenance import dated
 from evalreport.tracking.runs import is_autologged_trial
-from evalreport.tracking.scoring import Scorer
+from evalreport.tracking.scoring import Scorer, UnscoredError
 from evalreport.tracking.session import session
 from evalreport.tracking.splits import SPLIT_ENDING, named_as_split
 from evalreport.tracking.waiting import logger
@@ -63,17 +63,18 @@ def fetch(
     )
 
 
-def _score(found: Sequence[Found], score: Callable[[Subject], Loaded | str]) -> None:
+def _score(found: Sequence[Found], score: Callable[[Subject], Loaded]) -> None:
     work = [(each, model) for each in found for model in each.models]
     for done, (each, model) in enumerate(work):
         progress.get()(f"Predicting with {model.name}", done, len(work))
-        outcome = score(model)
-        if isinstance(outcome, str):
-            each.fail(model, outcome)
-        else:
-            each.tables.append(outcome)
-            microseconds = 1e6 * (outcome.source.seconds_per_row or 0)
-            logger.info("Predicted with %s (%d of %d): %.2f µs a row.", model.name, done + 1, len(work), microseconds)
+        try:
+            loaded = score(model)
+        except UnscoredError as error:
+            each.fail(model, str(error))
+            continue
+        each.tables.append(loaded)
+        microseconds = 1e6 * (loaded.source.seconds_per_row or 0)
+        logger.info("Predicted with %s (%d of %d): %.2f µs a row.", model.name, done + 1, len(work), microseconds)
 
 
 def _leave_out_faulty(named: Sequence[Found], listed: Sequence[Found], faults_of: FindFaults) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evalreport.errors import EvalReportError, listing, nearest, quoted
-from evalreport.tracking.worker import Features
+from evalreport.tracking.features import Features
 
 _DTYPES = {"double": "float64", "float": "float32", "long": "int64", "integer": "int32", "boolean": "bool"}
 
@@ -128,10 +128,18 @@ def _categorical(raw: Any, given: pd.DataFrame) -> list[str]:
     """The columns that a booster maps to the categories of its training. Older XGBoost trusts their codes instead."""
     library = type(raw).__module__.partition(".")[0]
     if library == "lightgbm":
-        return [name for name in given.columns if given[name].dtype.kind == "O"]
+        return _categorical_in_lightgbm(getattr(raw, "booster_", raw), given)
     booster = raw.get_booster() if hasattr(raw, "get_booster") else raw
     if library != "xgboost" or "c" not in (booster.feature_types or ()):
         return []
     if not hasattr(booster, "get_categories") or booster.get_categories().empty():
         raise EvalReportError("it does not record its categories. Train it with XGBoost 3.1 or later")
     return [name for name, kind in zip(given.columns, booster.feature_types, strict=True) if kind == "c"]
+
+
+def _categorical_in_lightgbm(booster: Any, given: pd.DataFrame) -> list[str]:
+    """It keeps the categories of pandas, but not whose they were. Codes that were only declared so stay numbers."""
+    texts = [name for name in given.columns if given[name].dtype.kind == "O"]
+    declared = booster.params.get("categorical_column") or booster.params.get("categorical_feature") or ()
+    with_codes = [name for place, name in enumerate(given.columns) if name in texts or place in declared]
+    return with_codes if len(with_codes) == len(booster.pandas_categorical or ()) else texts

@@ -8,7 +8,7 @@ from evalreport.common.redaction import safe_uri
 from evalreport.errors import EvalReportError
 from evalreport.tracking import stores
 from evalreport.tracking.addresses import split_address
-from evalreport.tracking.failures import explaining, is_missing, is_unknown_endpoint, missing_as
+from evalreport.tracking.explanations import explaining, is_missing, is_unknown_endpoint, missing_as
 from evalreport.tracking.files import Place, model_folders
 from evalreport.tracking.session import Session
 

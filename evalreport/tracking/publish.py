@@ -21,7 +21,7 @@ from evalreport.results.stored import write_files
 from evalreport.sources.memory import to_arrow
 from evalreport.sources.parquet import FORMAT_KEY, FORMAT_VERSION
 from evalreport.tracking.addresses import ARTIFACT_FOLDER, METRIC_PREFIX, REPORT_TAG
-from evalreport.tracking.failures import is_denied
+from evalreport.tracking.explanations import is_denied
 from evalreport.tracking.session import Session, imported_mlflow, session
 from evalreport.tracking.waiting import logger
 

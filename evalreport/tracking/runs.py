@@ -7,7 +7,7 @@ from evalreport.common import limits
 from evalreport.errors import EvalReportError, listing, nearest, quoted
 from evalreport.options import Options
 from evalreport.tracking.addresses import REPORT_TAG
-from evalreport.tracking.failures import missing_as
+from evalreport.tracking.explanations import missing_as
 from evalreport.tracking.models import Subject
 from evalreport.tracking.session import Session
 

@@ -5,33 +5,33 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from evalreport.common.lazy import lazy
 from evalreport.common.redaction import safe_to_send
 from evalreport.errors import EvalReportError, NoPredictionsError, listing
 from evalreport.options import Options
 from evalreport.results.source import Source
-from evalreport.sources.column import Column, Origin
+from evalreport.sources.column import Origin
 from evalreport.sources.memory import from_arrow
 from evalreport.sources.table import Loaded, Table
 from evalreport.tracking import requirements
-from evalreport.tracking.failures import explained
+from evalreport.tracking.explanations import explained
+from evalreport.tracking.features import Features, features_of
 from evalreport.tracking.files import is_within
 from evalreport.tracking.models import Subject, models_of
 from evalreport.tracking.provenance import loaded_from
 from evalreport.tracking.session import Session
 from evalreport.tracking.waiting import logger
-from evalreport.tracking.worker import Features, ModelError, Output, Worker
+from evalreport.tracking.worker import ModelError, Output, Worker
 
 # By default: time to import a deep-learning library and load a model, and for a small transformer on a CPU.
 SECONDS_TO_LOAD, SECONDS_PER_ROW = 120, 0.01
-_TEXT_GAPS = pa.array(["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "<NA>", "#N/A"])  # as in pandas
-_TEXT_BOOLEANS = pa.array(["true", "false"])
+
+
+class UnscoredError(EvalReportError):
+    """Why one model has no table, and what to do. The others are still scored."""
 
 
 def subjects_with_models(mlflow: Session, subject: Subject) -> list[Subject]:
@@ -59,25 +59,27 @@ class Scorer:
     def close(self) -> None:
         self.worker.end()
 
-    def score(self, mlflow: Session, subject: Subject, folder: Path) -> Loaded | str:
-        """The model's table, or else sentences that say why it has none and what to do."""
+    def score(self, mlflow: Session, subject: Subject, folder: Path) -> Loaded:
+        """The model's table. Raises UnscoredError if it gives none."""
         assert subject.model
         place = subject.model.registered or subject.model.place
         own_folder = Path(mkdtemp(dir=folder))
         try:
             sizes = place.sizes(mlflow)
             if not any(Path(path).name == "MLmodel" for path in sizes):
-                return "its files are missing. Log it again, or check that its artifact store is mounted."
+                raise UnscoredError("its files are missing. Log it again, or check that its artifact store is mounted.")
             local = place.download(mlflow, sum(sizes.values()), own_folder)
         except EvalReportError:
             raise
         except Exception as error:  # its files may lie in a bucket of their own
-            return safe_to_send(explained(error, mlflow.uri))
+            raise UnscoredError(safe_to_send(explained(error, mlflow.uri))) from None
         unmet = requirements.unmet(local)
         try:
             output = self._predict(local, subject.title, mlflow.opened)
         except ModelError as error:
-            return f"{safe_to_send(error.cause)}.{'' if error.has_remedy else _remedy(subject, unmet)}"
+            raise UnscoredError(
+                f"{safe_to_send(error.cause)}.{'' if error.has_remedy else _remedy(subject, unmet)}"
+            ) from None
         finally:
             shutil.rmtree(own_folder, ignore_errors=True)
         if unmet:
@@ -95,23 +97,14 @@ class Scorer:
             self.worker = Worker()
         seconds = self.options.model_timeout or SECONDS_TO_LOAD + SECONDS_PER_ROW * self.data.length
         try:
-            return self.worker.predict(str(local), replace(self._features, tracking_uri=tracking_uri), title, seconds)
+            return self.worker.predict(str(local), self._features, tracking_uri, title, seconds)
         finally:
             if brings_code:
                 self.worker.end()
 
     @lazy
     def _features(self) -> Features:
-        options, data = self.options, self.data
-        names = [name for name in dict.fromkeys(data.names) if name != self.truth]
-        data.prefetch(set(names))
-        is_text = data.origin.is_text
-        typed = {name: _parsed(data[name]) if is_text else data[name].cells.stored for name in names}
-        written = {name: _text(data[name]) for name in names if is_text and data[name].cells.is_numeric}
-        never = (options.id, options.weight, options.group, options.fold, options.split)
-        perhaps = (*options.slice, *options.show, options.cost_fp, options.cost_fn)
-        roles = [frozenset(name for name in each if isinstance(name, str)) for each in (never, perhaps)]
-        return Features(pa.table(typed), pa.table(written), self.truth, roles[0], roles[1], "")
+        return features_of(self.data, self.truth, self.options)
 
     def _beside_data(self, output: Output, title: str) -> Table:
         """The data keeps its names, since options refer to them; an output with one of them is renamed."""
@@ -138,26 +131,3 @@ def _remedy(subject: Subject, unmet: dict[str, str]) -> str:
     if unmet:
         return f" {requirements.described(unmet)} Run `pip install {shlex.join(unmet)}` beside evalreport."
     return f" To see where, load it with mlflow.pyfunc.load_model({subject.model.address!r}) and predict the data."
-
-
-def _text(column: Column) -> Any:
-    text = column.cells.stored
-    return pc.if_else(pc.is_in(text, _TEXT_GAPS.cast(text.type)), None, text) if "string" in str(text.type) else text
-
-
-def _parsed(column: Column) -> Any:
-    """A text file's column with the type that pandas gives it, which is what its model was trained on."""
-    text = _text(column)
-    if "string" not in str(text.type):
-        return text
-    lower = pc.utf8_lower(text)
-    if pc.all(pc.is_in(lower.drop_null(), _TEXT_BOOLEANS.cast(text.type))).as_py():
-        return pc.equal(lower, "true")
-    if not column.cells.is_numeric:
-        return text
-    try:
-        numbers = column.numbers()
-    except EvalReportError:  # codes such as 12 and 7A
-        return text
-    is_whole = np.isfinite(numbers).all() and not pc.any(pc.match_substring_regex(text, "[.,eE]")).as_py()
-    return pa.array(numbers.astype(np.int64) if is_whole else numbers, from_pandas=True)

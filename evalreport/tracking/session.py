@@ -14,7 +14,7 @@ from evalreport.common.lazy import lazy
 from evalreport.common.redaction import safe_uri
 from evalreport.errors import EvalReportError
 from evalreport.tracking import stores
-from evalreport.tracking.failures import explaining, missing_as
+from evalreport.tracking.explanations import explaining, missing_as
 from evalreport.tracking.waiting import Bounded
 
 OLDEST_MLFLOW = (2, 22)

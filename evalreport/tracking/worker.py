@@ -4,26 +4,15 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from dataclasses import dataclass
+from threading import Thread
 from typing import IO, Any
 
-import pyarrow as pa
-
 from evalreport.errors import EvalReportError
+from evalreport.tracking.features import Features
 from evalreport.tracking.waiting import within
-
-
-@dataclass(frozen=True)
-class Features:
-    """What models may be fed. The truth is not in it."""
-
-    typed: pa.Table
-    written: pa.Table  # the text of a text file's numbers
-    truth: str | None
-    never_inputs: frozenset[str]  # of a model that does not name its inputs
-    perhaps_inputs: frozenset[str]
-    tracking_uri: str  # for a model that loads others
 
 
 @dataclass(frozen=True)
@@ -47,7 +36,7 @@ class Worker:
     def __init__(self) -> None:
         # A model's classes are found where the caller finds its modules, or else in the working folder.
         paths = os.pathsep.join(os.path.abspath(path) for path in [*sys.path, "."])  # noqa: PTH100
-        command = [sys.executable, "-Pc", f"from {__name__} import serve; serve()"]
+        command = [sys.executable, "-Pc", f"from {__name__} import serve; serve({os.getpid()})"]
         environment = os.environ | {"PYTHONPATH": paths, "MLFLOW_ALLOW_FILE_STORE": "true"}
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment
@@ -58,8 +47,8 @@ class Worker:
     def has_ended(self) -> bool:
         return self.process.poll() is not None
 
-    def predict(self, folder: str, features: Features, title: str, seconds: float) -> Output:
-        request = (folder, None if self.is_used else features)
+    def predict(self, folder: str, features: Features, tracking_uri: str, title: str, seconds: float) -> Output:
+        request = (folder, None if self.is_used else features, tracking_uri)
         self.is_used = True
         late = ModelError(
             f"it had not finished after {seconds:,.0f} s. If it needs longer, raise --model-timeout", True
@@ -97,8 +86,16 @@ def _send(message: object, pipe: IO[bytes]) -> None:
     pipe.flush()
 
 
-def serve() -> None:
-    """The worker's own entry point. It ends when its parent closes the pipe."""
+def _end_with(parent: int) -> None:
+    """A parent that is killed, as when a CI job is cancelled, cannot stop a model that hangs."""
+    while os.getppid() == parent or os.name == "nt":  # Windows never changes it, and may put a launcher between
+        time.sleep(1)
+    os._exit(1)
+
+
+def serve(parent: int) -> None:
+    """The worker's own entry point."""
+    Thread(target=_end_with, args=[parent], daemon=True).start()
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1):  # what a model reads or prints must not touch the pipes
@@ -111,9 +108,9 @@ def serve() -> None:
 
     mlflow.tracing.disable()  # a traced model would write to the store
     while True:
-        folder, features = pickle.load(requests)
+        folder, features, tracking_uri = pickle.load(requests)
         if features:
-            mlflow.set_tracking_uri(features.tracking_uri)
+            mlflow.set_tracking_uri(tracking_uri)  # for a model that loads others
             frames = Frames.of(features)
         try:
             _send(predict(folder, frames), answers)

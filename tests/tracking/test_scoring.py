@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -222,3 +223,30 @@ def test_two_models_of_a_run_each_use_their_own_code(database, connect):
     assert by_run(results(f"runs:/{run_id}", data=TEST, truth="amount"), "mae") == pytest.approx(
         {f"both/by{shift}": mean_absolute_error(TEST.amount, TEST.score + shift) for shift in (1, 4)}
     )
+
+
+def test_lightgbm_gets_its_numbered_categories(database, connect):
+    experiment, expected = connect(database), {}
+    for name, categories, declared in (
+        ("ages", ["age"], "auto"),
+        ("both", ["age", "kind"], "auto"),
+        ("codes", [], [0]),
+    ):
+        columns = [*NUMBERS, *categories[1:]]
+        train, test = (each[columns].astype(dict.fromkeys(categories, "category")) for each in (TRAIN, TEST))
+        model = lightgbm.LGBMRegressor(n_estimators=5, min_data_per_group=2, cat_smooth=1, verbose=-1, n_jobs=1)
+        model.fit(train, TRAIN.amount, categorical_feature=declared)
+        logged(name, mlflow.lightgbm, model if name == "both" else model.booster_)
+        expected[name] = mean_absolute_error(TEST.amount, model.predict(test))
+    assert by_run(results(experiment=experiment, data=TEST, truth="amount"), "mae") == pytest.approx(expected)
+
+
+def test_a_worker_that_hangs_ends_with_its_parent(tmp_path):
+    """It inherits the parent's stderr here, so the parent's output ends only when both have."""
+    (tmp_path / "mlflow.py").write_text("import time; time.sleep(600)")
+    script = (
+        "import os, subprocess; from evalreport.tracking.worker import Worker;"
+        "subprocess.DEVNULL = None; Worker(); os._exit(0)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, timeout=300, check=False)
+    assert (done.returncode, done.stderr) == (0, b"")
