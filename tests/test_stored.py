@@ -103,7 +103,8 @@ def test_an_edited_report_renders_or_is_refused():
         except evalreport.EvalReportError as error:
             messages.append(str(error))
     assert all(message.startswith("edited.json") for message in messages)
-    assert any("do not fit together" in message for message in messages)
+    undefined = write(json.dumps(json.loads(text) | {"definitions": {}}), "edited.json")
+    assert "do not fit together" in refusal(undefined, output="a.html")
 
 
 def test_a_report_with_its_keys_sorted_is_still_a_report():
