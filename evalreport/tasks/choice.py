@@ -81,29 +81,30 @@ def _are_amounts(runs: Sequence[RunTable], options: Options) -> bool:
     has_scores = any(not run.predicted or _has_class_scores(run) for run in runs) or truth.column.cells.is_vector
     has_amounts = any(each.keys is None for each in predictions)
     if has_scores and has_amounts:
-        raise _question(runs[0], "Some runs give scores for classes, and others measurements.")
+        raise _ambiguous(runs[0], "Some runs give scores for classes, and others measurements.")
     if has_scores or has_amounts:
         return has_amounts
     if (by_option := _options_ask_for_amounts(options)) is not None:
         return by_option
     counts = ((run.predicted.counts, run.truth.counts) for run in runs if run.predicted)
     is_outnumbered = any(whole_numbers.outnumber(*each) for each in counts)
-    are_codes, has_tail = whole_numbers.look_like_codes(truth.counts), whole_numbers.have_long_tail(truth.counts)
+    are_codes = whole_numbers.look_like_codes(truth.counts)
+    has_tail = whole_numbers.have_long_tail(truth.counts)
     are_many = len(truth.counts) > whole_numbers.FEW_VALUES
-    if has_tail and _all(runs, whole_numbers.hit_like_classes):
+    if has_tail and _in_every_run(runs, whole_numbers.hit_like_classes):
         return False
     if is_outnumbered or not are_codes:
         _refuse_codes_as_amounts(runs)
-        if (has_tail or (are_codes and are_many)) and _all(runs, whole_numbers.are_blind):
-            raise _question(runs[0], "Wrong predictions land anywhere.")
+        if (has_tail or (are_codes and are_many)) and _in_every_run(runs, whole_numbers.are_blind):
+            raise _ambiguous(runs[0], "Wrong predictions land anywhere.")
         return True
-    if are_many and _all(runs, whole_numbers.miss_like_amounts):
-        raise _question(runs[0], "They are many, and wrong predictions land close by.")
+    if are_many and _in_every_run(runs, whole_numbers.miss_like_amounts):
+        raise _ambiguous(runs[0], "They are many, and wrong predictions land close by.")
     _refuse_two_winners(runs)
     return False
 
 
-def _all(runs: Sequence[RunTable], holds: Callable[[Array, Array], bool]) -> bool:
+def _in_every_run(runs: Sequence[RunTable], holds: Callable[[Array, Array], bool]) -> bool:
     return all(run.predicted and holds(run.truth.numbers, run.predicted.numbers) for run in runs)
 
 
@@ -138,9 +139,9 @@ def _refuse_codes_as_amounts(runs: Sequence[RunTable]) -> None:
             continue
         truth, predicted = run.truth.numbers, run.predicted.numbers
         if not run.truth.has_fractions and whole_numbers.hit_like_classes(truth, predicted):
-            raise _question(run, "The predictions are often exact, and otherwise anywhere.")
+            raise _ambiguous(run, "The predictions are often exact, and otherwise anywhere.")
         if run.truth.has_fractions and (truth == predicted).mean() > _SELDOM and _spells_a_number_twice(run.truth):
-            raise _question(run, "Some differ only in their last zeros, like the codes 1.1 and 1.10.")
+            raise _ambiguous(run, "Some differ only in their last zeros, like the codes 1.1 and 1.10.")
 
 
 def _spells_a_number_twice(truth: TargetValues) -> bool:
@@ -167,7 +168,7 @@ def _refuse_two_winners(runs: Sequence[RunTable]) -> None:
     as_classes = max(rivals, key=lambda name: (f1[name], -squared_error[name]))
     as_amounts = min(rivals, key=lambda name: (squared_error[name], -f1[name]))
     if as_classes != as_amounts and any(whole_numbers.misses_show_order(truth, each) for each in rivals.values()):
-        raise _question(first, f"As classes, {quoted(as_classes)} is best; as measurements, {quoted(as_amounts)} is.")
+        raise _ambiguous(first, f"As classes, {quoted(as_classes)} is best; as measurements, {quoted(as_amounts)} is.")
 
 
 def _macro_f1(truth: Array, predicted: Array) -> float:
@@ -178,7 +179,7 @@ def _macro_f1(truth: Array, predicted: Array) -> float:
     return float(f_beta(counts.each_against_rest(), 1).mean())
 
 
-def _question(run: RunTable, reason: str) -> EvalReportError:
+def _ambiguous(run: RunTable, reason: str) -> EvalReportError:
     return EvalReportError(
         f"{run.table.origin.name}: the numbers in {quoted(run.truth.column.name)} could be classes or measurements. "
         f"{reason} Say which with --task multiclass or --task regression."

@@ -1,4 +1,4 @@
-"""The rows on which a run is most wrong, and those that it gets better or worse than the reference."""
+"""The rows on which a run is most wrong, and those on which it does better or worse than the reference."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -36,10 +36,11 @@ def worst_rows(rows: Array, badness: Array | None, count: int) -> Array:
     if badness is None or not len(rows):
         return rows[:count]
     values = badness[rows]
-    cut = np.partition(values, -min(count, len(rows)))[-min(count, len(rows))]
-    above = np.flatnonzero(values > cut)
+    count = min(count, len(rows))
+    cut = np.partition(values, -count)[-count]
+    above, tied = np.flatnonzero(values > cut), np.flatnonzero(values == cut)[:count]
     above = above[np.argsort(-values[above], kind="stable")]
-    return np.asarray(rows[np.concatenate([above, np.flatnonzero(values == cut)[:count]])[:count]])
+    return np.asarray(rows[np.concatenate([above, tied])[:count]])
 
 
 def as_mistakes(

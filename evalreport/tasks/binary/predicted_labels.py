@@ -68,7 +68,8 @@ def _refuse_rough_probability(run: RunTable) -> None:
         return
     # A column that is called a score must look more like a regression than one that is called a prediction.
     needed = 0.9 if name_key(column.name) in conventions.SCORE else 0.5
-    if 0 < numbers.mean() < 1 and (np.abs(numbers - 0.5) < 1).mean() > needed:
+    share_near_unit_range = (np.abs(numbers - 0.5) < 1).mean()
+    if 0 < numbers.mean() < 1 and share_near_unit_range > needed:
         raise column.cells.refuse_column(
             f"runs from {numbers.min():.2g} to {numbers.max():.2g}, so it could be a margin or a rough probability. "
             "Say where to cut it, with --threshold 0 or --threshold 0.5, or add --task regression"
@@ -80,8 +81,10 @@ def _refuse_other_scale(run: RunTable, uncut: Prediction, threshold: float) -> N
     scores, is_rescaled = uncut.scores, _is_rescaled(run)
     assert scores is not None
     if uncut.is_probability:
-        scale, fits = "probability, from 0 to 1", 0 <= threshold <= 1.01 and (threshold > 0 or not is_rescaled)
-        fits = fits or (not scores.min() and -0.01 <= threshold <= 0)
+        scale = "probability, from 0 to 1"
+        fits = 0 <= threshold <= 1.01 and (threshold > 0 or not is_rescaled)
+        is_just_below_lowest = scores.min() == 0 and -0.01 <= threshold <= 0
+        fits = fits or is_just_below_lowest
     else:
         low, high = float(scores.min()), float(scores.max())
         scale, slack = f"score, from {low:.4g} to {high:.4g}", (max(-low, high) or 1) / 50

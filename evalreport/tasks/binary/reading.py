@@ -80,23 +80,27 @@ def _scored(run: RunTable, scores: Scores, codes: Array | None) -> Prediction:
         assert codes is not None
         confidence = probabilities_in(column, scores.scale)
         # Confidence in an abstention favours neither class.
-        return Prediction(None, np.select([codes == 1, codes == 0], [confidence, 1 - confidence], 0.5), True)
+        chances = np.select([codes == 1, codes == 0], [confidence, 1 - confidence], 0.5)
+        return Prediction(scores=chances, is_probability=True)
     is_probability = scores.scale in ("probability", "percent")
     if scores.form == "per_class":
         negative, positive = class_matrix(run, scores).astype(float, copy=False)
         if is_probability:
-            return Prediction(None, positive.clip(0, 1), True)
+            return Prediction(scores=positive.clip(0, 1), is_probability=True)
         margins = positive - negative
     else:
         numbers = column.numbers().astype(float, copy=False)
-        is_positives = scores.classes[0] == classes_of(run).labels[1]
-        margins = numbers if is_positives else -numbers
+        is_of_positive_class = scores.classes[0] == classes_of(run).labels[1]
+        margins = numbers if is_of_positive_class else -numbers
         if is_probability:
             chances = probabilities_in(column, scores.scale)
-            return Prediction(None, chances, True) if is_positives else Prediction(None, 1 - chances, True, margins)
+            if is_of_positive_class:
+                return Prediction(scores=chances, is_probability=True)
+            return Prediction(scores=1 - chances, is_probability=True, ranked_by=margins)
     if scores.scale == "logit":
-        return Prediction(None, np.exp(-np.logaddexp(0, -margins)), is_probability=True, ranked_by=margins)
-    return Prediction(None, margins)
+        sigmoid = np.exp(-np.logaddexp(0, -margins))
+        return Prediction(scores=sigmoid, is_probability=True, ranked_by=margins)
+    return Prediction(scores=margins)
 
 
 def _with_fractions_as_score(run: RunTable) -> RunTable:
@@ -189,7 +193,8 @@ def _refuse_backwards(run: RunTable) -> None:
     truth = run.truth.codes(classes.positions)
     if truth.min() == truth.max() or numbers.min() == numbers.max():
         return
-    if np.corrcoef(truth, numbers)[0, 1] * np.sqrt(len(truth)) < -1.96:
+    z_score = np.corrcoef(truth, numbers)[0, 1] * np.sqrt(len(truth))
+    if z_score < -1.96:  # a negative correlation, at the 95% level
         negative, positive = map(quoted, classes.names)
         raise run.score_columns[0].cells.refuse_column(
             f"is lower for {positive} than for {negative}, so it is unclear whose score it is. Say so with --score-of"
@@ -199,7 +204,8 @@ def _refuse_backwards(run: RunTable) -> None:
 def _refuse_two_models(run: RunTable) -> None:
     pair = np.stack(run.score_arrays())
     first, second = pair - pair.mean(axis=1, keepdims=True)
-    if len(run.score_columns) == 2 and len(run) >= 20 and not outside_unit(pair).any() and first @ second > 0:
+    may_be_probabilities = len(run.score_columns) == 2 and not outside_unit(pair).any()
+    if may_be_probabilities and len(run) >= 20 and first @ second > 0:
         raise EvalReportError(
             f"{run.table.origin.name}: {listing([column.name for column in run.score_columns])} rise together, so "
             "they may be two models' scores. If so, name each with --score; if two classes', use --proba."
