@@ -5,7 +5,18 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))  # a script sees only its own folder
 
-from benchmarks.simulations import coverage, grades, margins, multilabel, power, rare, reports, seeds
+from benchmarks.simulations import (
+    coverage,
+    decisions,
+    experiments,
+    grades,
+    margins,
+    multilabel,
+    power,
+    rare,
+    reports,
+    seeds,
+)
 
 TABLES = {
     "power": power.table,
@@ -17,6 +28,10 @@ TABLES = {
     "thresholds": reports.threshold_table,
     "graded": grades.graded_table,
     "ranking": grades.ranking_table,
+    "findings": experiments.table,
+    "decisions": decisions.interval_table,
+    "rows_needed": decisions.rows_needed_table,
+    "search": decisions.search_table,
     "coverage": coverage.table,
 }
 
