@@ -22,7 +22,7 @@ def test_the_main_job(command):
     assert Path("evalreport.html").read_text("utf-8").startswith("<!doctype html>")
 
 
-@pytest.mark.parametrize(("what", "start"), [("json", '{"schema_version":1,'), ("markdown", "# Model evaluation\n")])
+@pytest.mark.parametrize(("what", "start"), [("json", '{"schema_version":1,'), ("markdown", "### Model evaluation")])
 def test_printing_writes_no_file(command, what, start):
     status, out, _ = command(write(GOOD), "--print", what)
     assert (status, out[: len(start)], [path.name for path in Path().iterdir()]) == (0, start, ["a.csv"])
@@ -110,8 +110,9 @@ def modules_imported_by(*arguments):
 
 
 def test_nothing_heavy_is_imported_without_need():
-    binary().to_parquet("a.parquet")
-    binary().to_csv("b.csv")
+    table = binary().assign(id=[f"row {row}" for row in range(600)], region=["north", "south"] * 300)
+    table.to_parquet("a.parquet")
+    table.to_csv("b.csv")
     imported = modules_imported_by("a.parquet", "b.csv")
     assert "matplotlib.figure" in imported
     assert not imported & {"mlflow", "sklearn", "scipy.stats", "pandas", "matplotlib.pyplot"}

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalreport.schema.conventions import name_key
+from evalreport.sources.arrow_types import holds_text
 from evalreport.sources.column import Column
 
 _NAME = re.compile(
@@ -15,7 +16,7 @@ _NAME = re.compile(
 )
 _CELL = "|".join(
     (
-        r"[^@\s]@[^@\s]+\.\pL\pL",  # an e-mail address
+        r"[^@\s]@[^@\s]+\.[^@\s\d]{2}",  # an e-mail address
         r"^\+\d[\d ().-]{7,}$|^\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}$",  # a telephone number
         r"^\d{3}-\d{2}-\d{4}$",  # a social security number
         r"^\d{1,3}(\.\d{1,3}){3}$",  # an IP address
@@ -28,11 +29,13 @@ def is_named_personal(name: str) -> bool:
     return bool(_NAME.fullmatch(name_key(name)))
 
 
-def looks_personal(cells: pa.Array | pa.ChunkedArray) -> bool:
-    is_text = pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
-    return is_text and bool(pc.any(pc.match_substring_regex(cells, _CELL)).as_py())
+def looks_personal(text: str) -> bool:
+    return re.search(_CELL, text) is not None
+
+
+def has_personal_cell(cells: pa.Array | pa.ChunkedArray) -> bool:
+    return holds_text(cells.type) and bool(pc.any(pc.match_substring_regex(cells, _CELL)).as_py())
 
 
 def is_personal(column: Column) -> bool:
-    """One such cell is enough."""
-    return is_named_personal(column.name) or looks_personal(column.cells.data)
+    return is_named_personal(column.name) or has_personal_cell(column.cells.data)

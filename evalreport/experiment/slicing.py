@@ -3,11 +3,9 @@
 import re
 from collections.abc import Collection, Sequence
 
-import pyarrow as pa
-
 from evalreport.common import limits
 from evalreport.errors import EvalReportError
-from evalreport.experiment.personal import is_named_personal, looks_personal
+from evalreport.experiment.personal import has_personal_cell, is_named_personal, looks_personal
 from evalreport.experiment.side_columns import agreed_column, unused_columns
 from evalreport.options import Options
 from evalreport.schema import conventions, ids
@@ -75,7 +73,7 @@ def _has_slices(column: Column) -> bool:
     if cells.is_numeric or cells.dates is not None:
         return True
     glance = cells.data.slice(0, _GLANCE).drop_null()
-    return 2 * len(glance.unique()) <= len(glance) and not looks_personal(cells.encoded[1])
+    return 2 * len(glance.unique()) <= len(glance) and not has_personal_cell(cells.encoded[1])
 
 
 def sliceable(entry: RunTable, options: Options) -> list[str]:
@@ -85,6 +83,6 @@ def sliceable(entry: RunTable, options: Options) -> list[str]:
         if name in unused and not is_named_personal(name) and all(isinstance(cell, str | None) for cell in cells):
             distinct = [cell for cell in set(cells) if cell and not is_missing(cell)]
             is_few = 2 <= len(distinct) <= min(30, len(cells) // 5)
-            if is_few and not all(map(looks_numeric, distinct)) and not looks_personal(pa.array(distinct)):
+            if is_few and not all(map(looks_numeric, distinct)) and not any(map(looks_personal, distinct)):
                 found.append(name)
     return found[:6]
