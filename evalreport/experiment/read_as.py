@@ -12,6 +12,7 @@ from evalreport.options import Options
 from evalreport.schema import ids
 from evalreport.schema.conventions import name_key
 from evalreport.schema.run_table import RunTable
+from evalreport.tasks.task import Task
 
 _MEANINGFUL = re.compile(
     r"(sample|case|row|instance)?(weights?|wts)|(cv|k)?fold(id)?|resample|split|isvalid|group|cluster"
@@ -21,10 +22,10 @@ _MEANINGFUL = re.compile(
 def read_as(experiment: Experiment, entry: RunTable, roles: ColumnRoles, options: Options) -> str:
     """Of the reference, whose first test set is `entry`."""
     judged = {split.name: model for split in experiment.test_sets if (model := split.model(experiment.reference))}
-    clauses = [_rows(judged, options)]
+    clauses = [_rows(judged, experiment.task, options)]
     beside = {"training": experiment.training, "validation": experiment.validation}
     if sizes := [f"{_size(split.models[0]):,} {word}" for word, split in beside.items() if split]:
-        clauses.append(f"{series(sizes)} rows set aside")
+        clauses.append(f"{series(sizes)} {experiment.task.units} set aside")
     seeds = sorted({len(model.runs) for model in experiment.test_sets[0].models})
     if seeds[-1] > 1:
         clauses.append(f"{seeds[0]} to {seeds[-1]} seeds" if len(seeds) > 1 else f"{seeds[0]} seeds")
@@ -39,14 +40,13 @@ def _size(model: Model) -> int:
     return len(model.cohort.sample)
 
 
-def _rows(judged: dict[str, Model], options: Options) -> str:
+def _rows(judged: dict[str, Model], task: Task, options: Options) -> str:
     (name, first), *others = judged.items()
     if others:
-        text = (
-            f"{len(judged)} test sets, {series([f'{each} ({_size(model):,} rows)' for each, model in judged.items()])}"
-        )
+        sizes = [f"{each} ({_size(model):,} {task.units})" for each, model in judged.items()]
+        text = f"{len(judged)} test sets, {series(sizes)}"
     else:
-        text = counted(_size(first), f"{name} row".strip())
+        text = counted(_size(first), f"{name} {task.unit}".strip(), f"{name} {task.units}".strip())
     cohort = first.cohort
     if cohort.sample.groups is not None:
         text += ", in groups" if others else f" in {counted(cohort.sample.units, 'group')}"

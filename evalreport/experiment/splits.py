@@ -1,7 +1,7 @@
 """Which rows are for training, for validation and for each test set: by the names of files, or by a column."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -167,6 +167,9 @@ def rows_by_split(table: Table, column: str | None) -> dict[str, Array]:
     return dict(sorted(rows_of.items(), key=lambda item: item[1][0]))
 
 
+_Matching = Callable[[Table, Table, Options], list[Column] | None]
+
+
 @dataclass(frozen=True)
 class _Division:
     """A table for each split."""
@@ -186,20 +189,27 @@ class _Division:
     def judged(self) -> str:
         return next(filter(is_judged, self.tables), VALIDATION if VALIDATION in self.tables else TRAIN)
 
-    def applied_to(self, whole: Table, options: Options) -> dict[str, Table]:
-        """Divides a table that names no splits: by id, or else by row order. What is left over is test rows."""
-        if (rows_of := self._by_id(whole, options)) is None:
+    def applied_to(self, whole: Table, options: Options, others: Sequence["_Division"] = ()) -> dict[str, Table]:
+        """Divides a table that names no splits: by query, by id, or else by row order. What is left over is test rows.
+
+        A query that this run lacks is in the split where the others have it.
+        """
+        of_all = [item for division in (self, *others) for item in division.tables.items()]
+        rows_of = self._by(ids.matching_queries, of_all, whole, options)
+        if (rows_of := rows_of or self._by(ids.matching_ids, self.tables.items(), whole, options)) is None:
             if whole.length != sum(map(len, self.rows.values())):
                 return {self.judged: whole}
             rows_of = self.rows
         return {split: whole.take(rows) for split, rows in rows_of.items() if len(rows)}
 
-    def _by_id(self, whole: Table, options: Options) -> Mapping[str, Array] | None:
-        members = {}
-        for split, table in self.tables.items():
-            if columns := ids.matching_ids(table, whole, options):
+    def _by(
+        self, matching: _Matching, tables: Iterable[tuple[str, Table]], whole: Table, options: Options
+    ) -> Mapping[str, Array] | None:
+        members: dict[str, Array] = {}
+        for split, table in tables:
+            if columns := matching(table, whole, options):
                 of_split, of_whole = ids.joint_codes(columns)
-                members[split] = np.isin(of_whole, of_split)
+                members[split] = members.get(split, False) | np.isin(of_whole, of_split)
         claims = np.sum(list(members.values()), axis=0)
         if not members or claims.max() > 1:  # ids that start anew in each split tell nothing
             return None
@@ -220,7 +230,8 @@ def with_splits(parts: Sequence[Part], labels: Table | None, column: str | None,
     for run, own in runs:
         labels_of = of_labels.tables
         if labels and not labels_of:
-            labels_of = (own if own.tables else leading).applied_to(labels, options)
+            others = [division for _, division in runs if division is not own]
+            labels_of = (own if own.tables else leading).applied_to(labels, options, others)
         for part in run:
             tables = {part.split: part.table} if part.split else leading.applied_to(part.table, options)
             divided += [

@@ -21,6 +21,7 @@ TRUTH = _words(
 # These mean the truth unless something else does; some tools call their prediction `label`.
 LOOSE_TRUTH = _words("target targets label labels y class outcome")
 RELEVANCE = _words("relevance rel relevant is_relevant relevance_label relevance_grade")  # the truth of a ranking
+QUERY = _words("query_id qid search_id srch_id query")
 PREDICTION = _words(
     "y_pred y_hat y_predicted pred preds predict predicted prediction predictions outputs pred_label pred_class "
     "prediction_label predicted_label predicted_labels predicted_class predicted_value"

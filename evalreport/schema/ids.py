@@ -75,6 +75,13 @@ def matching_ids(table: Table, other: Table, options: Options) -> list[Column] |
     return next((columns for columns in named if any(map(_names_each_row, columns))), None)
 
 
+def matching_queries(table: Table, other: Table, options: Options) -> list[Column] | None:
+    """The column of each that names a ranking's queries."""
+    wanted = [*filter(None, [options.query]), *conventions.QUERY]
+    mine, theirs = (next(filter(None, (spelled(each.names, name) for name in wanted)), None) for each in (table, other))
+    return [table[mine], other[theirs]] if mine and theirs and may_be_ids([table[mine], other[theirs]]) else None
+
+
 def _names_each_row(column: Column) -> bool:
     return may_be_ids([column]) and repeated(joint_codes([column])[0]) is None
 

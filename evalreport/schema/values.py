@@ -160,7 +160,10 @@ def _not_one_hot(vectors: Array) -> Array:
 
 
 def _one_hot_keys(column: Column) -> tuple[list[str | None], Array]:
-    problem = "is a list, and not one-hot. Give one value for each row, or add --task multilabel if it is a set"
+    problem = (
+        "is a list, and not one-hot. Boxes and several targets are not supported: give one value for each row, or "
+        "add --task multilabel if it is a set of labels"
+    )
     try:
         vectors = column.cells.vectors
     except EvalReportError:

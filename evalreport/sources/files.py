@@ -56,7 +56,11 @@ def is_one_table(folder: Path) -> bool:
 
 
 def _is_gzipped(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
+    """By its first two bytes, since a TREC run may have any name. To look into a pipe would use them up."""
+    if not path.is_file():
+        return path.suffix.lower() == ".gz"
+    with path.open("rb") as file:
+        return file.read(2) == b"\x1f\x8b"
 
 
 def _bytes(path: Path, count: int = -1) -> bytes:

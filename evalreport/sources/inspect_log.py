@@ -69,6 +69,16 @@ class _Sample(msgspec.Struct):
         return values
 
 
+class _Dataset(msgspec.Struct):
+    sample_ids: list[int | str] | None = None
+
+
+def _never_run(dataset: _Dataset, samples: list[_Sample]) -> list[_Sample]:
+    """They have no grade. Those that finished first may be the easy ones, and must not stand for all."""
+    finished = {sample.id for sample in samples}
+    return [_Sample(each) for each in dataset.sample_ids or () if each not in finished]
+
+
 def is_inspect_log(data: object) -> bool:
     return isinstance(data, dict) and isinstance(data.get("eval"), dict) and "task" in data["eval"] and "status" in data
 
@@ -78,6 +88,8 @@ def read_inspect_log(name: str, log: dict[str, Any]) -> Table:
         raise EvalReportError(f"{name} is an Inspect log with no samples. Run it again without --no-log-samples.")
     try:
         samples = msgspec.convert(log["samples"], list[_Sample])
+        if log["status"] != "success":
+            samples += _never_run(msgspec.convert(log["eval"].get("dataset") or {}, _Dataset), samples)
     except msgspec.ValidationError as error:
         raise EvalReportError(f"{name} is not a whole Inspect log: {error}. Write it again.") from None
     scores, others = _as_columns([each.values() for each in samples]), _as_columns([each.cells() for each in samples])

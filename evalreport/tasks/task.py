@@ -49,6 +49,8 @@ class Task(ABC):
     options: Options
 
     name: ClassVar[str]
+    unit: ClassVar[str] = "row"  # what the report calls one case
+    units: ClassVar[str] = "rows"
     own_options: ClassVar[frozenset[str]] = frozenset()  # those that it takes and some other task does not
     adds_up: ClassVar[bool] = False  # it reads its rows only through the methods of Run, so they may come in batches
     checks: ClassVar[Checks] = Checks()  # its own findings

@@ -104,3 +104,11 @@ def test_runs_of_mlflow_genai_evaluate(tmp_path, monkeypatch):
     assert [(each.reference_shown, each.shown) for each in new.grades.rises] == [
         ({"response": "bad"}, {"response": "good"})
     ]
+
+
+def test_samples_that_an_interrupted_evaluation_never_ran_are_ungraded():
+    samples = [{"id": place, "scores": {"judge": {"value": "C"}}} for place in range(60)]
+    about = {"task": "t", "dataset": {"sample_ids": list(range(100))}}
+    log = write(json.dumps({"status": "cancelled", "eval": about, "samples": samples}), "stopped.json")
+    assert "40 in all" in refusal(log)
+    assert not results(log, drop_missing=True, require="judge>=0.8").passed

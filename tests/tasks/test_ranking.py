@@ -108,7 +108,7 @@ class TestJudgementsApart:
     def files(self, table):
         lines = "".join(f"{row.query_id}\tQ0\t{row.doc_id}\t0\t{row.score}\tmine\n" for row in table.itertuples())
         qrels = "\n".join(f"{row.query_id} 0 {row.doc_id} {row.relevance}" for row in ranked().itertuples())
-        return write(gzip.compress(lines.encode()), "input.mine.gz"), write(qrels, "judged.51-100")
+        return write(gzip.compress(lines.encode()), "input.mine"), write(qrels, "judged.51-100")
 
     def test_a_missing_query_scores_zero(self):
         table = ranked().query("query_id >= 20")
@@ -149,6 +149,15 @@ class TestJoinedTablesShareTheirJudgements:
         easy = whole[whole.query_id.isin(np.flatnonzero(np.array(by_query(whole)) > 0.6))].reset_index(drop=True)
         found = results({"whole": whole, "easy": easy}, require="ndcg@10>=reference")
         assert found.ranking == ["whole", "easy"] and not found.passed
+
+    def test_without_document_ids_neither_helps(self):
+        whole = ranked().drop(columns="doc_id")
+        short = whole.sort_values("score").groupby("query_id").tail(2).query("query_id >= 10").reset_index(drop=True)
+        found = results({"whole": whole, "short": short}, require="ndcg@10>=reference")
+        with_ids = results({"whole": ranked(), "short": ranked()[ranked().score.isin(short.score)]})
+        assert not found.passed
+        for name in ("whole", "short"):
+            assert found.run(name).metrics == with_ids.run(name).metrics
 
     def test_other_queries_are_other_rows(self):
         table = ranked()
@@ -198,7 +207,7 @@ def test_slices_weights_and_groups_are_of_queries():
     assert not found.passed and results(table, slice="auto").found_slices[0].where == {"kind": "c"}
     weighted = values(table.assign(traffic=table.query_id), weight="traffic")
     assert weighted["ndcg@10"] == approx(np.average(scores, weights=np.arange(600)))
-    assert "600 rows in 60 groups by `user_id`" in results(table.assign(user_id=table.query_id // 10)).read_as
+    assert "600 queries in 60 groups by `user_id`" in results(table.assign(user_id=table.query_id // 10)).read_as
 
 
 def test_seeds_splits_and_stacked_models():
@@ -223,3 +232,31 @@ def test_the_page_plots_each_metric_against_k_and_names_the_worst_queries():
     assert curve.y[curve.x.index(10)] == approx(run.metrics["ndcg@10"].value)
     assert run.mistakes[0].score == approx(by_query(table)[int(run.mistakes[0].row)]) == approx(min(by_query(table)))
     assert "Recall against K" in Path("page.html").read_text(encoding="utf-8")
+
+
+def test_repeated_queries_that_were_classified_or_timed_are_no_ranking():
+    table = ranked().drop(columns=["doc_id", "relevance"]).rename(columns={"query_id": "query"})
+    assert results(table.assign(label=table["query"] % 2)).task == "binary"
+    timed = {"query_id": table["query"], "y_true": 7 * table.index, "y_pred": 7 * table.index + table.score}
+    assert results(timed).task == "regression"
+
+
+def test_a_ranking_that_lacks_a_name_is_asked_for_that_name():
+    assert "--query" in refusal(ranked().rename(columns={"query_id": "user"}), metric="ndcg@5")
+    assert "--score" in refusal(ranked().rename(columns={"score": "bm25"}))
+    assert "precision@10" in refusal(ranked(), metric="P@5")
+
+
+def test_one_file_of_judgements_is_divided_between_the_splits_by_query():
+    table = ranked().assign(doc_id=lambda rows: rows.index % 12)
+    listed = table.drop(columns="relevance")
+    runs = [
+        write(rows.to_csv(), f"bm25_{split}.csv") for split, rows in (("val", listed[:480]), ("test", listed[480:]))
+    ]
+    assert values(*runs, labels=table.drop(columns="score"))["ndcg@10"] == approx(np.mean(by_query(table[480:])))
+    only_test = write(listed[480:].to_csv(), "dense_test.csv")
+    assert [run.rows for run in results(*runs, only_test, labels=table.drop(columns="score")).runs] == [80, 80]
+
+
+def test_the_reading_counts_queries():
+    assert results(ranked()).read_as.startswith("120 queries; ")

@@ -1,9 +1,10 @@
 """Boxes, entity spans and forecast quantiles are refused by name, with a remedy that works."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from tests.helpers import refusal, results
+from tests.helpers import refusal, results, write
 
 AMOUNTS = np.random.default_rng(0).normal(10, 2, 60)
 
@@ -21,3 +22,20 @@ def test_detections(names, what):
     table = {"label": [0, 1] * 30, "score": AMOUNTS / 20} | dict.fromkeys(names.split(), AMOUNTS)
     assert f"holds {what}" in refusal(table)
     assert results(table, truth="label").task == results(table | {"y_true": table["label"]}).task == "binary"
+
+
+def test_a_tag_for_each_token_joined_by_spaces():
+    random = np.random.default_rng(0)
+    tags = [" ".join(random.choice(["O", "O", "B-PER", "I-PER"], 2 + row % 6)) for row in range(60)]
+    table = {"y_true": tags, "y_pred": tags[::-1]}
+    assert "a sequence and not a set" in refusal(table)
+    assert results(table, task="multiclass").task == "multiclass"
+
+
+@pytest.mark.parametrize("span", [[0, 4, "PER"], {"start": 0, "end": 4, "label": "PER"}])
+@pytest.mark.parametrize("name", ["spans.jsonl", "spans.csv"])
+def test_lists_of_spans(span, name):
+    spans = [[span] * (row % 3) for row in range(60)]
+    table = pd.DataFrame({"y_true": spans, "y_pred": spans[::-1]})
+    text = table.to_csv(index=False) if name.endswith("csv") else table.to_json(orient="records", lines=True)
+    assert "Entity spans and boxes are not supported" in refusal(write(text, name))

@@ -23,7 +23,7 @@ from evalreport.stats.metric import ANY, FROM_ZERO
 _WORDS = {
     1.0: "true|yes|y|pass|passed|correct|c",
     0.5: "partial|p",
-    0.0: "false|no|n|fail|failed|incorrect|i",
+    0.0: "false|no|n|fail|failed|incorrect|wrong|i",
 }
 _USUAL_TOPS = (1.0, 5.0, 10.0, 100.0)  # shares, stars, marks and percentages
 

@@ -1,7 +1,6 @@
 """A task whose metrics are the means of its rows' grades."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -23,9 +22,6 @@ FINE_GRAINED = 20
 
 class Grading(Task):
     """Its metrics come in the order of a run's grades."""
-
-    unit: ClassVar[str] = "row"
-    units: ClassVar[str] = "rows"
 
     @property
     def keys(self) -> list[str]:

@@ -21,6 +21,11 @@ _BRACKETED = r"(?s)\s*(?:\[.*\]|\(.*\)|\{.*\}|set\(\))\s*"
 _BLANK = rf"\s*{MISSING}\s*"
 # A stray repeat is a slip. With so many, the lists are sequences, such as a tag for each token.
 _REPEATS_IN_SEQUENCES = 0.2
+_FIRST_ROWS = 1_000  # enough to show what kind of items the lists hold
+_IS_A_SEQUENCE = (
+    "repeats a label, as many rows do, so it is a sequence and not a set. Entity spans are not supported: give one "
+    "row for each token, with its sentence as --group"
+)
 
 
 def true_sets(column: Column, is_declared: bool) -> Column | None:
@@ -33,6 +38,8 @@ def true_sets(column: Column, is_declared: bool) -> Column | None:
     lists = _lists(cells)
     if lists is None:
         separator = _separator(cells) or (is_declared and likeliest_separator(_rows_by_cell(cells), ()))
+        if not separator:
+            _refuse_joined_sequences(cells)
         return Column(_joined(cells, separator), column.rows) if separator else None
     width = _width(lists)
     if width > 1 and (matrix := _matrix(cells, lists)):
@@ -105,7 +112,7 @@ def _distinct(cells: Cells) -> tuple[Array, pa.ChunkedArray]:
 def _lists(cells: Cells) -> pa.ChunkedArray | None:
     """Typed, or printed as a list, tuple or set, with or without quotes."""
     if cells.lists is not None:
-        if pa.types.is_nested(cells.lists.type.value_type):
+        if _is_nested(cells.lists):
             raise cells.refuse(0, "is not a flat list of labels. Entity spans and boxes are not supported")
         return cells.lists
     if pa.types.is_nested(cells.data.type):
@@ -117,7 +124,7 @@ def _lists(cells: Cells) -> pa.ChunkedArray | None:
     if (stray := ~(is_bracketed | is_blank)).any():
         raise cells.refuse(int(stray.argmax()), "is not a list, as others are. Fix or remove it")
     squared = pc.replace_substring_regex(_text(cells), r"(?s)^\s*(?:set)?[\[({](.*)[\])}]\s*$", r"[\1]")
-    if (lists := printed.as_lists(squared)) is not None:
+    if (lists := printed.as_lists(squared)) is not None and not _is_nested(lists):
         return lists
     if (nested := matches(squared, r"(?s)\[\s*[\[({].*")).any():
         raise cells.refuse(
@@ -125,6 +132,14 @@ def _lists(cells: Cells) -> pa.ChunkedArray | None:
         )
     bare = pc.replace_substring_regex(squared, r"""(?s)^\[['"]?|['"]?\]$""", "")
     return pc.if_else(pa.array(is_bracketed), pc.split_pattern_regex(bare, r"""['"]?\s*,\s*['"]?"""), None)
+
+
+def _is_nested(lists: pa.ChunkedArray) -> bool:
+    """An item that mixes numbers and text, as a span does, has been kept as the text of a list or a record."""
+    items = lists.type.value_type
+    return pa.types.is_nested(items) or (
+        holds_text(items) and bool(matches(pc.list_flatten(lists[:_FIRST_ROWS]), r"[\[({].*,.*[\])}]").any())
+    )
 
 
 def _lengths(lists: pa.ChunkedArray) -> Array:
@@ -199,8 +214,16 @@ def _refuse_sequences(found: SetCells, lists: pa.ChunkedArray) -> None:
     lengths = _lengths(lists)
     repeats = (found.mask.sum(axis=0) < lengths) & (lengths > 1)
     if np.count_nonzero(repeats) > _REPEATS_IN_SEQUENCES * np.count_nonzero(lengths > 1):
-        raise Cells(found.name, found.origin, lambda: lists).refuse(
-            int(repeats.argmax()),
-            "repeats a label, as many rows do, so it is a sequence and not a set. Entity spans are not supported: give "
-            "one row for each token, with its sentence as --group",
-        )
+        raise Cells(found.name, found.origin, lambda: lists).refuse(int(repeats.argmax()), _IS_A_SEQUENCE)
+
+
+def _refuse_joined_sequences(cells: Cells) -> None:
+    """As in `O B-PER O O`, a few tags make many cells of many lengths. The words of class names do not."""
+    if not holds_text(cells.data.type):
+        return
+    sequences = [pieces_of(cell, " ") for cell in _rows_by_cell(cells)]
+    repeats = np.array([len(set(tags)) < len(tags) for tags in sequences])
+    tags, lengths = set().union(*sequences), set(map(len, sequences))
+    if repeats.mean() > _REPEATS_IN_SEQUENCES and len(sequences) > len(tags) and len(lengths) > 2:
+        row = int(repeats[cells.encoded[0]].argmax())
+        raise cells.refuse(row, f"{_IS_A_SEQUENCE}. If each cell is one class, add --task multiclass")

@@ -47,7 +47,7 @@ def text_order(column: Column, rows: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Matched:
-    """The judgements may come from several tables. If there are no document ids, they are the run's own rows."""
+    """The judgements may come from several tables. If any lacks document ids, the run's own rows are among them."""
 
     run: Rows
     judgements: Sequence[Rows]
@@ -72,25 +72,38 @@ class Matched:
 
     @lazy
     def lists(self) -> Lists:
-        relevance = np.concatenate([each.numbers for each in self.judgements]).clip(0)
-        judged, documents = self.judged_queries, self.run.documents
-        if documents is None:
-            gains = np.nan_to_num(relevance)
-        else:
+        if documents := self.run.documents:
+            _refuse_repeats(documents, self.listed_queries)
+        if documents and all(each.documents for each in self.judgements):
+            relevance = np.concatenate([each.numbers for each in self.judgements]).clip(0)
             gains, distinct = self._gains(documents, relevance)
-            judged, relevance = judged[distinct], relevance[distinct]
-        is_relevant = relevance > 0
-        judged, relevance = judged[is_relevant], relevance[is_relevant]
-        best_first = in_order(judged, relevance)
-        ideal = Hits.among(judged[best_first], relevance[best_first], self.query_count)
+            ideal = self._best_order(self.judged_queries[distinct], relevance[distinct])
+        else:
+            own = next(each for each in self.judgements if each.queries is self.run.queries)
+            gains, ideal = np.nan_to_num(own.numbers.clip(0)), self._ideal_without_ids()
         rows = np.flatnonzero(self.listed_queries < self.query_count)
         id_order = None if documents is None else lambda tied: text_order(documents, rows[tied])
         return Lists(self.listed_queries[rows], self.run.numbers[rows], gains[rows], ideal, id_order)
 
+    def _best_order(self, queries: Array, relevance: Array) -> Hits:
+        relevant = np.flatnonzero(relevance > 0)
+        best_first = relevant[in_order(queries[relevant], relevance[relevant])]
+        return Hits.among(queries[best_first], relevance[best_first], self.query_count)
+
+    def _ideal_without_ids(self) -> Hits:
+        """At each rank, the most that any table's best order has there: so many relevant documents surely exist."""
+        ends = np.cumsum([len(each.numbers) for each in self.judgements])
+        by_table = zip(np.split(self.judged_queries, ends[:-1]), self.judgements, strict=True)
+        orders = [self._best_order(queries, each.numbers) for queries, each in by_table]
+        places = np.concatenate([order.queries * ends[-1] + order.ranks - 1 for order in orders])
+        distinct, place_of_hit = np.unique(places, return_inverse=True)
+        gains = np.zeros(len(distinct))
+        np.maximum.at(gains, place_of_hit, np.concatenate([order.gains for order in orders]))
+        return Hits.among(distinct // ends[-1], gains, self.query_count)
+
     def _gains(self, documents: Column, relevance: Array) -> tuple[Array, Array]:
         """Of the run's rows; and one judgement of each pair. A document that was not judged is not relevant."""
         listed_ids = texts_of([documents])
-        _refuse_repeats(documents, listed_ids, self.listed_queries)
         judged = pc.dictionary_encode(texts_of([each.documents for each in self.judgements if each.documents]))
         size = np.int64(len(judged.dictionary))
         pairs = self.judged_queries * size + to_numpy(judged.indices)
@@ -127,8 +140,8 @@ class Matched:
         )
 
 
-def _refuse_repeats(documents: Column, texts: pa.Array, queries: Array) -> None:
-    order = np.argsort(queries, kind="stable")
+def _refuse_repeats(documents: Column, queries: Array) -> None:
+    texts, order = texts_of([documents]), np.argsort(queries, kind="stable")
     ordered = queries[order]
     for rows in np.split(order, np.unique(np.searchsorted(ordered, ordered[::HASHED_AT_ONCE]))[1:]):
         codes = to_numpy(pc.dictionary_encode(texts.take(from_numpy(rows))).indices)

@@ -17,13 +17,12 @@ from evalreport.schema.schema import Schema
 from evalreport.schema.values import read_truth
 from evalreport.sources.column import Column
 from evalreport.sources.table import Table
-from evalreport.tasks.grading.tables import refuse_options
+from evalreport.tasks.grading.tables import first_rows, refuse_options
 from evalreport.tasks.ranking.judgements import Matched, Rows
 from evalreport.tasks.ranking.metrics import Measure, measures_for
 from evalreport.tasks.ranking.table import RankedTable, RankingSchema
 
 # Of each role's names, the first that a table has wins.
-_QUERY = ("queryid", "qid", "searchid", "srchid", "query")
 _DOCUMENT = (
     "docid", "docno", "documentid", "corpusid", "passageid", "pid", "chunkid", "itemid", "productid", "candidateid",
     "doc", "document", "item",
@@ -31,6 +30,7 @@ _DOCUMENT = (
 _RELEVANCE = (*conventions.RELEVANCE, *conventions.TRUTH, *conventions.LOOSE_TRUTH, "grade", "clicked", "click")
 _LOWEST_FIRST = ("rank", "position", "distance")
 _SCORE = (*conventions.SCORE, *conventions.MARGIN, "similarity", *conventions.PREDICTION, *_LOWEST_FIRST)
+_HIGHEST_GRADE = 10  # scales of relevance end at 1 to 5, or at 10 as ratings do
 _OF_CLASSES = {
     "positive", "score_of", "threshold", "beta", "cost_fp", "cost_fn", "min_precision", "min_recall", "top",
     "class_names", "proba", "confidence", "constant", "train", "own_metrics",
@@ -50,32 +50,56 @@ def _options_ask_for_rows(options: Options, query: str) -> bool:
     """An option or a metric that ranking lacks says that each row is a case of its own."""
     keys = filter(None, (options.metric, *options.require))
     is_only_a_group = name_key(query) in {name_key(name) for name in (options.group, options.fold) if name}
-    return bool(is_only_a_group or options.given().keys() & _OF_CLASSES or not all(map(Measure.named_in, keys)))
+    return bool(is_only_a_group or options.given().keys() & _OF_CLASSES or not all(map(_is_of_lists, keys)))
+
+
+def _is_of_lists(key: str) -> bool:
+    """Also one that is misspelled, such as `P@5`: its message should list the metrics of a ranking."""
+    return bool(Measure.named_in(key)) or "@" in key
+
+
+def _options_ask_for_lists(options: Options) -> bool:
+    measures = filter(None, (Measure.named_in(key or "") for key in (options.metric, *options.require)))
+    has_depth = any(measure.suffix for measure in measures)
+    return bool(options.query or (has_depth and not options.grade and not options.own_metrics))
 
 
 def _looks_like_ranking(seen: Evidence) -> bool:
     """Queries repeat, and their rows have grades of relevance and scores that can order them."""
     table, options, judged = seen.table, seen.options, seen.labels or seen.table
-    query = _first_of(table, _QUERY)
-    if not query or _options_ask_for_rows(options, query) or not _first_of(judged, _QUERY):
+    query = _first_of(table, conventions.QUERY)
+    if not query or _options_ask_for_rows(options, query) or not _first_of(judged, conventions.QUERY):
         return False
     named = seen.model.score or seen.model.pred
     score = spelled(table.names, named) if named else _first_of(table, _SCORE)
     relevance = spelled(judged.names, options.truth) if options.truth else _first_of(judged, _relevance_names(seen))
-    if not score or not relevance or table[query].cells.is_vector:
-        return False
-    scores, grades = table[score].cells, judged[relevance].cells
-    is_label = name_key(score) in conventions.PREDICTION and not scores.has_fractions
-    is_amount = grades.has_fractions and name_key(relevance) not in conventions.RELEVANCE
-    if (
-        is_label
-        or is_amount
-        or not scores.is_numeric
-        or not (grades.is_numeric or _is_true_or_false(judged[relevance]))
-    ):
+    if not relevance or table[query].cells.is_vector or not _holds_relevance(judged[relevance]):
         return False
     queries = table[query].select(table[query].cells.encoded[0])
-    return 2 * int(np.count_nonzero(np.bincount(queries))) <= len(queries)
+    if 2 * np.count_nonzero(np.bincount(queries)) > len(queries):
+        return False
+    has_documents = bool(_first_of(table, _DOCUMENT))
+    if not score:  # it will be asked for
+        return has_documents and name_key(relevance) in conventions.RELEVANCE and not (options.truth or options.grade)
+    scores = table[score].cells
+    is_label = name_key(score) in conventions.PREDICTION and not scores.has_fractions
+    can_be_ordered = has_documents or seen.labels is not None or _varies_within(queries, judged[relevance])
+    return scores.is_numeric and not is_label and can_be_ordered
+
+
+def _holds_relevance(column: Column) -> bool:
+    """Under a name such as `y_true`, fractions and large numbers are amounts to predict."""
+    if not column.cells.is_numeric:
+        return _is_true_or_false(column)
+    if name_key(column.name) in conventions.RELEVANCE:
+        return True
+    return not column.cells.has_fractions and not (column.numbers() > _HIGHEST_GRADE).any()
+
+
+def _varies_within(queries: Array, relevance: Column) -> bool:
+    """If it never does, the query itself is what was classified, and some queries were asked more than once."""
+    codes = relevance.select(relevance.cells.encoded[0])
+    return bool((codes != codes[first_rows(queries)][queries]).any())
 
 
 def _is_true_or_false(column: Column) -> bool:
@@ -89,11 +113,11 @@ def _relevance_names(seen: Evidence) -> Sequence[str]:
 
 
 def _propose(seen: Evidence) -> Schema | None:
-    options, is_trec = (
-        seen.options,
-        any(str(each.layout).startswith("trec") for each in (seen.table, seen.labels) if each),
-    )
-    is_ranking = options.task == "ranking" if options.task else options.query or is_trec or _looks_like_ranking(seen)
+    if seen.options.task:
+        is_ranking = seen.options.task == "ranking"
+    else:
+        is_trec = any(str(each.layout).startswith("trec") for each in (seen.table, seen.labels) if each)
+        is_ranking = is_trec or _options_ask_for_lists(seen.options) or _looks_like_ranking(seen)
     return RankingSchema(None, task="ranking") if is_ranking else None
 
 
@@ -110,7 +134,7 @@ def _keys(table: Table, options: Options, is_joined: bool) -> tuple[Column, Colu
         own = given and (spelled(table.names, given) or (not is_joined and _first_of(table, usual)))
         return own or _column(table, given, flag, usual)
 
-    queries = _needed(table, found(options.query, "--query", _QUERY), "the queries", "Name it with --query")
+    queries = _needed(table, found(options.query, "--query", conventions.QUERY), "the queries", "Name it with --query")
     document = None if options.id == OFF else found(options.id, "--id", _DOCUMENT if is_joined else (*_DOCUMENT, "id"))
     documents = None if is_joined and not document else _needed(table, document, "the documents", "Name it with --id")
     for column in filter(None, (queries, documents)):
@@ -122,7 +146,7 @@ def _keys(table: Table, options: Options, is_joined: bool) -> tuple[Column, Colu
 def _scores(seen: Evidence) -> tuple[Column, Array, tuple[str, ...]]:
     table, given = seen.table, seen.model.score or seen.model.pred
     name = _column(table, given, "--score" if seen.model.score else "--pred", _SCORE)
-    column = _needed(table, name, "the scores", "Name it with --score")
+    column = _needed(table, name, "the scores", "Name it with --score, once for each model")
     scores = column.numbers() * (-1 if name_key(column.name) in _LOWEST_FIRST else 1)
     if not (missing := np.isnan(scores)).any():
         return column, scores, ()
@@ -137,7 +161,8 @@ def _scores(seen: Evidence) -> tuple[Column, Array, tuple[str, ...]]:
 def _relevance(seen: Evidence) -> tuple[Column, Array]:
     judged = seen.labels or seen.table
     name = _column(judged, seen.options.truth, "--truth", _relevance_names(seen))
-    column = _needed(judged, name, "the relevance", "Name it with --truth, or give the judgements with --labels")
+    other_way = "add a column of ones if every row is relevant" if seen.labels else "give the judgements with --labels"
+    column = _needed(judged, name, "the relevance", f"Name it with --truth, or {other_way}")
     relevance = read_truth(column, {}, "regression").numbers
     if np.isinf(relevance).any() or np.isnan(relevance).all():
         raise column.refuse(

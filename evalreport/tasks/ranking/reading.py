@@ -37,4 +37,4 @@ class RankingReader(Reader):
         assert isinstance(schema, RankingSchema)
         documents = f"documents `{schema.document}`" if schema.document else "no document ids"
         order = f"ranked by `{schema.score}`, {'lowest' if schema.is_lowest_first else 'highest'} first"
-        return [f"queries `{schema.query}` (one row each)", documents, f"relevance `{schema.relevance}`", order]
+        return [f"query ids `{schema.query}`", documents, f"relevance `{schema.relevance}`", order]

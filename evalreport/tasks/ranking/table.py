@@ -106,7 +106,7 @@ class RankedTable(RunTable):
 
         Runs that mostly have other queries are other test sets, as each run of a history may be.
         """
-        if options.history or not all(run.schema.is_joined and run.schema.document for run in ranked):
+        if options.history or not all(run.schema.is_joined for run in ranked):
             return ranked
         first, *queries = ids.joint_codes([run.table.columns[0] for run in ranked])
         overlaps = (np.isin(each, first).sum() > min(len(each), len(first)) / 2 for each in queries)
