@@ -33,7 +33,7 @@ def grouping_of(entries: Sequence[RunTable], unique_ids: str, options: Options) 
             found[column.name] = entry, _codes(column)
     declared = set(found)
     for entry in entries:
-        for name in filter(ids.names_entities, unused_columns(entry, options)):
+        for name in filter(entry.may_group_by, unused_columns(entry, options)):
             is_switched_off = options.id == OFF and name_key(name) in conventions.ID
             if name not in (*found, unique_ids) and not is_switched_off and ids.may_be_ids([entry.table[name]]):
                 found[name] = entry, _codes(entry.table[name])

@@ -11,6 +11,7 @@ from evalreport.errors import EvalReportError, quoted
 from evalreport.options import Options
 from evalreport.results.source import Source
 from evalreport.schema.evidence import Evidence
+from evalreport.schema.ids import names_entities
 from evalreport.schema.roles import require
 from evalreport.schema.schema import Schema
 from evalreport.schema.stray_rows import refuse_totals_row, refuse_word_among_numbers
@@ -90,6 +91,10 @@ class RunTable:
     def has_cases_of(self, other: "RunTable", has_ids: bool, options: Options) -> bool:
         """Of a run that has been matched with this one, and has the same truth."""
         return True
+
+    def may_group_by(self, name: str) -> bool:
+        """Whether rows that share a value in a column of this name belong together."""
+        return names_entities(name)
 
     def __len__(self) -> int:
         return self.table.length

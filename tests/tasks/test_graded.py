@@ -240,3 +240,17 @@ def test_any_part_of_a_table_is_read_like_the_whole():
         run_tables(Loaded(table, "a", Source("a")), None, options), 0, [None], None, options
     ).schemas
     assert read_rows(schema, read_memory("a", {"ok": ["0.25", "fail"]}))[2].values.tolist() == [[0.25, 0]]
+
+
+def test_answers_to_one_question_are_one_group():
+    once = graded(100).drop(columns="id").assign(question=[f"What is {row}?" for row in range(100)])
+    alone, repeated = (
+        results(table, grade="quality").runs[0].metrics["quality"]
+        for table in (once, pd.concat([once] * 4, ignore_index=True))
+    )
+    assert (repeated.low, repeated.high) == approx((alone.low, alone.high), abs=1e-3)
+
+
+def test_p_is_partial_only_beside_inspects_other_letters():
+    assert "partial, pass or positive" in refusal({"verdict": ["P", "N"] * 20}, grade="verdict")
+    assert values({"verdict": ["P", "C"] * 20}, grade="verdict") == {"verdict": 0.75}

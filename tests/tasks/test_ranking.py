@@ -159,6 +159,14 @@ class TestJoinedTablesShareTheirJudgements:
         for name in ("whole", "short"):
             assert found.run(name).metrics == with_ids.run(name).metrics
 
+    def test_nor_in_a_history_unless_the_judgements_changed(self):
+        whole = ranked()
+        short = whole.sort_values("score").groupby("query_id").tail(2).reset_index(drop=True)
+        assert results({"whole": whole, "short": short}, history=True).decision.action == "keep"
+        anew = whole.assign(relevance=2 - whole.relevance)
+        found = results({"whole": whole, "anew": anew}, history=True)
+        assert found.run("anew").metrics["ndcg@10"].value == approx(np.mean(by_query(anew)))
+
     def test_other_queries_are_other_rows(self):
         table = ranked()
         assert "different_rows" in codes({"a": table, "b": table.assign(query_id=table.query_id + 1000)})
@@ -244,7 +252,20 @@ def test_repeated_queries_that_were_classified_or_timed_are_no_ranking():
 def test_a_ranking_that_lacks_a_name_is_asked_for_that_name():
     assert "--query" in refusal(ranked().rename(columns={"query_id": "user"}), metric="ndcg@5")
     assert "--score" in refusal(ranked().rename(columns={"score": "bm25"}))
-    assert "precision@10" in refusal(ranked(), metric="P@5")
+    assert all("precision@10" in refusal(ranked(), metric=key) for key in ("P@5", "MAP"))
+
+
+def test_ranks_and_distances_put_the_lowest_first_under_longer_names():
+    table = ranked()
+    places = table.groupby("query_id").score.rank(ascending=False)
+    for name, cells in {"bm25_rank": places, "cosine_distance": -table.score, "page_rank": table.score}.items():
+        assert values(table.assign(**{name: cells}), score=name) == values(table)
+
+
+def test_a_logged_position_is_not_taken_for_the_models_order():
+    table = ranked().rename(columns={"score": "ltr_output"})
+    assert "different orders" in refusal(table.assign(position=table.index % 12))
+    assert values(table.assign(rank=table.groupby("query_id").ltr_output.rank(ascending=False))) == values(ranked())
 
 
 def test_one_file_of_judgements_is_divided_between_the_splits_by_query():

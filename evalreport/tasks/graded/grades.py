@@ -104,3 +104,13 @@ def _distinct_grades(cells: Cells) -> Array:
     if (odd := matches(texts, r"\s*[A-Za-z]\s*") & np.isnan(grades)).any():
         raise refuse(int(odd.argmax()), "is none of the letters C, I, P and N. Write the grades as numbers")
     return grades
+
+
+def refuse_lone_p(column: Column) -> None:
+    """Alone or beside N, P is as likely to mean pass or positive."""
+    if holds_text(column.cells.data.type) and not column.cells.is_numeric:
+        codes, distinct = column.cells.encoded
+        texts = pa.chunked_array([distinct])
+        is_p = column.select(matches(texts, r"\s*[Pp]\s*")[codes])
+        if is_p.any() and np.isnan(_distinct_grades(column.cells)[~matches(texts, r"\s*[PpNn]\s*")]).all():
+            raise column.refuse(is_p.argmax(), "could mean partial, pass or positive. Write the grades as numbers")

@@ -17,7 +17,7 @@ from evalreport.schema.roles import columns_of, no_such_column, require, spelled
 from evalreport.schema.schema import Schema
 from evalreport.sources.column import Column
 from evalreport.sources.table import Table
-from evalreport.tasks.graded.grades import Grade, GradedSchema, grades_in
+from evalreport.tasks.graded.grades import Grade, GradedSchema, grades_in, refuse_lone_p
 from evalreport.tasks.graded.table import GradedTable
 from evalreport.tasks.grading.tables import first_rows, new_column, refuse_options, with_columns
 
@@ -64,6 +64,8 @@ def _run_table(seen: Evidence, schema: Schema) -> GradedTable:
     for column in (table[grade.column] for grade in grades):
         if not column.cells.is_numeric and not column.cells.is_vector and not _holds_grades(column):
             raise column.refuse(0, "is not a grade, nor is any other cell. Write numbers, or pass and fail")
+        if table.layout != "inspect":
+            refuse_lone_p(column)
     run = GradedTable.of(seen.name, seen.loaded, table, schema.of(grades))
     return replace(run, notes=(*table.notes, *marked.notes))
 

@@ -30,6 +30,10 @@ def answer_columns(table: Table) -> list[Column]:
     return [column for column in table.columns if _ANSWER.fullmatch(name_key(column.name))]
 
 
+def names_questions(name: str) -> bool:
+    return any(pattern.fullmatch(name_key(name)) for pattern in (_QUESTION, _REQUEST))
+
+
 def are_same_cases(first: "GradedTable", second: "GradedTable", has_ids: bool, options: Options) -> bool:
     """Of runs that ids or row order have matched. Refuses them where the order may be wrong."""
     if options.id:

@@ -15,7 +15,7 @@ from evalreport.schema.run_table import RunTable
 from evalreport.sources.column import Column
 from evalreport.sources.table import Loaded, Table
 from evalreport.tasks.graded.grades import Grade, GradedSchema, grades_in
-from evalreport.tasks.graded.pairing import answer_columns, are_same_cases
+from evalreport.tasks.graded.pairing import answer_columns, are_same_cases, names_questions
 from evalreport.tasks.grading.tables import no_truth
 
 
@@ -57,6 +57,10 @@ class GradedTable(RunTable):
         shares = np.full(len(rows), 1 / len(self)) if weights is None else weights[rows] / weights.sum()
         left_out = LeftOut({name: grades[rows] for name, grades in self.grades.items()}, shares)
         return replace(self.answering(kept), left_out=left_out)
+
+    def may_group_by(self, name: str) -> bool:
+        """Several answers to one question are not independent."""
+        return super().may_group_by(name) or names_questions(name)
 
     def has_cases_of(self, other: RunTable, has_ids: bool, options: Options) -> bool:
         return isinstance(other, GradedTable) and are_same_cases(self, other, has_ids, options)

@@ -1,14 +1,15 @@
 """Which tables are rankings, and which of their columns hold the query, the document, the score and the relevance."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from evalreport.common.arrays import Array
-from evalreport.errors import EvalReportError, NoPredictionsError
+from evalreport.errors import EvalReportError, NoPredictionsError, quoted
 from evalreport.options import OFF, Options
-from evalreport.schema import conventions
+from evalreport.schema import conventions, ids
 from evalreport.schema.conventions import name_key
 from evalreport.schema.evidence import Evidence
 from evalreport.schema.layouts import Layout
@@ -30,6 +31,7 @@ _DOCUMENT = (
 _RELEVANCE = (*conventions.RELEVANCE, *conventions.TRUTH, *conventions.LOOSE_TRUTH, "grade", "clicked", "click")
 _LOWEST_FIRST = ("rank", "position", "distance")
 _SCORE = (*conventions.SCORE, *conventions.MARGIN, "similarity", *conventions.PREDICTION, *_LOWEST_FIRST)
+_OUTPUT = re.compile("score|pred|prob|logit|output|similarity")
 _HIGHEST_GRADE = 10  # scales of relevance end at 1 to 5, or at 10 as ratings do
 _OF_CLASSES = {
     "positive", "score_of", "threshold", "beta", "cost_fp", "cost_fn", "min_precision", "min_recall", "top",
@@ -55,7 +57,7 @@ def _options_ask_for_rows(options: Options, query: str) -> bool:
 
 def _is_of_lists(key: str) -> bool:
     """Also one that is misspelled, such as `P@5`: its message should list the metrics of a ranking."""
-    return bool(Measure.named_in(key)) or "@" in key
+    return bool(Measure.named_in(key.lower())) or "@" in key
 
 
 def _options_ask_for_lists(options: Options) -> bool:
@@ -143,11 +145,33 @@ def _keys(table: Table, options: Options, is_joined: bool) -> tuple[Column, Colu
     return queries, documents
 
 
-def _scores(seen: Evidence) -> tuple[Column, Array, tuple[str, ...]]:
+def _is_lowest_first(column: Column) -> bool:
+    """`cosine_distance` and `bm25_rank` are, but not `page_rank` with its fractions, nor `rank_score`."""
+    words = set(re.split(r"[\W_]+", column.name.lower()))
+    is_a_place = bool(words & {"rank", "position"}) and not column.cells.has_fractions
+    return name_key(column.name) in _LOWEST_FIRST or ("score" not in words and ("distance" in words or is_a_place))
+
+
+def _refuse_two_orders(table: Table, queries: Column, column: Column, scores: Array) -> None:
+    """A log's `position` is where a document was shown, and the model's order may be in a column of another name."""
+    for other in table.columns:
+        if other.name != column.name and _OUTPUT.search(name_key(other.name)) and other.cells.has_fractions:
+            (codes,) = ids.joint_codes([queries])
+            order = np.lexsort((-other.numbers(), -scores, codes))
+            if ((np.diff(other.numbers()[order]) > 0) & (np.diff(codes[order]) == 0)).any():
+                raise EvalReportError(
+                    f"{table.origin.name}: {quoted(column.name)} and {quoted(other.name)} put the documents in "
+                    "different orders. Name the model's with --score, or give --score for each to compare them."
+                )
+
+
+def _scores(seen: Evidence, queries: Column) -> tuple[Column, Array, tuple[str, ...]]:
     table, given = seen.table, seen.model.score or seen.model.pred
     name = _column(table, given, "--score" if seen.model.score else "--pred", _SCORE)
     column = _needed(table, name, "the scores", "Name it with --score, once for each model")
-    scores = column.numbers() * (-1 if name_key(column.name) in _LOWEST_FIRST else 1)
+    scores = column.numbers() * (-1 if _is_lowest_first(column) else 1)
+    if not given and _is_lowest_first(column):
+        _refuse_two_orders(table, queries, column, scores)
     if not (missing := np.isnan(scores)).any():
         return column, scores, ()
     if not seen.options.drop_missing:
@@ -186,14 +210,14 @@ def _run_table(seen: Evidence, schema: Schema) -> RankedTable:
     refuse_options(options, ["constant"], "ranking")
     _refuse_trec_files_out_of_place(table, labels)
     queries, documents = _keys(table, options, is_joined=labels is None)
-    (score_column, scores, notes), (relevance_column, relevance) = _scores(seen), _relevance(seen)
+    (score_column, scores, notes), (relevance_column, relevance) = _scores(seen, queries), _relevance(seen)
     judged = Rows(*(_keys(labels, options, is_joined=False) if labels else (queries, documents)), relevance)
     schema = replace(
         schema,
         query=queries.name,
         document=documents.name if documents else None,
         score=score_column.name,
-        is_lowest_first=name_key(score_column.name) in _LOWEST_FIRST,
+        is_lowest_first=_is_lowest_first(score_column),
         relevance=relevance_column.name,
         is_joined=labels is None,
         measures=measures_for([options.metric, *options.require]),

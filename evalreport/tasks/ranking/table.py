@@ -104,20 +104,32 @@ class RankedTable(RunTable):
     def _pooled(ranked: list["RankedTable"], options: Options) -> list["RankedTable"]:
         """Joined tables share their judgements, or a run would gain by leaving out a hard query or a relevant document.
 
-        Runs that mostly have other queries are other test sets, as each run of a history may be.
+        Runs that mostly have other queries are other test sets. So is a run of a history whose judgements are newer.
         """
-        if options.history or not all(run.schema.is_joined for run in ranked):
+        if not all(run.schema.is_joined and (run.schema.document or not options.history) for run in ranked):
             return ranked
         first, *queries = ids.joint_codes([run.table.columns[0] for run in ranked])
-        overlaps = (np.isin(each, first).sum() > min(len(each), len(first)) / 2 for each in queries)
-        pooled = [run for run, is_alike in zip(ranked, [True, *overlaps], strict=True) if is_alike]
+
+        def is_alike(each: Array) -> bool:
+            if options.history:
+                return np.array_equal(each, first)
+            return bool(np.isin(each, first).sum() > min(len(each), len(first)) / 2)
+
+        pooled = [ranked[0], *(run for run, each in zip(ranked[1:], queries, strict=True) if is_alike(each))]
         judgements = [run.matched.judgements[0] for run in pooled]
         if all(each.equals(judgements[0]) for each in judgements[1:]):
             return ranked
-        return [run._judged_by(judgements) if run in pooled else run for run in ranked]
+        try:
+            return [run._judged_by(judgements) if run in pooled else run for run in ranked]
+        except EvalReportError:
+            if options.history:
+                return ranked
+            raise
 
     def _judged_by(self, judgements: Sequence[Rows]) -> Self:
-        return replace(self.of(self.seen, self.schema, Matched(self.matched.run, judgements)), notes=self.notes)
+        matched = Matched(self.matched.run, judgements)
+        _ = matched.lists  # which refuses judgements that disagree
+        return replace(self.of(self.seen, self.schema, matched), notes=self.notes)
 
 
 def _needed_columns(options: Options) -> list[str]:
