@@ -256,3 +256,11 @@ def test_a_submission_must_answer_every_label():
 def test_pairs_of_codes_are_no_decimals():
     truth = ["1,2", "3", "2,3", "1", "2", ""] * 9
     assert results({"y_true": truth, "y_pred": truth[::-1]}).task == "multilabel"
+
+
+@pytest.mark.parametrize("unsure", [-1, 0.5])
+def test_a_label_with_unsure_rows_is_not_passed_over(unsure):
+    truth = pd.DataFrame(TRUTH * 1.0, columns=NAMES)
+    truth.iloc[7, 0] = unsure
+    message = refusal(pd.DataFrame(SCORES, columns=NAMES), labels=truth)
+    assert "row 8" in message and "neither 0 nor 1" in message

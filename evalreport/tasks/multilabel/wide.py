@@ -142,7 +142,17 @@ def _spread(matrix: Table, names: ClassColumns) -> Table:
 
 def _flags_among(table: Table, family: ClassColumns) -> ClassColumns:
     table.prefetch(set(family.values()))
-    return {label: name for label, name in family.items() if _flags(table[name]) is not None}
+    return {label: name for label, name in family.items() if _is_meant_as_flags(table[name])}
+
+
+def _is_meant_as_flags(column: Column) -> bool:
+    """Also with some -1 or 0.5 for "unsure": that is refused by its row, where to pass over the label would flatter."""
+    if _flags(column) is not None:
+        return True
+    if not column.cells.is_numeric or column.cells.is_vector:
+        return False
+    numbers = column.numbers()
+    return not (numbers > 1).any() and 2 * np.count_nonzero(np.isin(numbers, (0, 1))) > np.isfinite(numbers).sum()
 
 
 def _flags(column: Column) -> Array | None:
