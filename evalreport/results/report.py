@@ -131,6 +131,15 @@ class Measurements(Record, frozen=True, kw_only=True):
     def leader(self) -> RunResult:
         return self.run(self.ranking[0])
 
+    @property
+    def unit(self) -> str:
+        """What one case is called: a row, or a query."""
+        return grades.unit if (grades := self.run(self.reference).grades) else "row"
+
+    @property
+    def units(self) -> str:
+        return grades.units if (grades := self.run(self.reference).grades) else "rows"
+
 
 class Results(Measurements, frozen=True):
     """A report. `ranking` lists the comparable runs that have the primary metric, best first; `unranked_comparisons`

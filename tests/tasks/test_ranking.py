@@ -279,5 +279,8 @@ def test_one_file_of_judgements_is_divided_between_the_splits_by_query():
     assert [run.rows for run in results(*runs, only_test, labels=table.drop(columns="score")).runs] == [80, 80]
 
 
-def test_the_reading_counts_queries():
-    assert results(ranked()).read_as.startswith("120 queries; ")
+def test_the_report_counts_queries():
+    table = ranked().assign(kind=lambda rows: rows.query_id % 2)
+    report = evalreport.evaluate({"old": table, "new": table.assign(score=ranked(model=1).score)}, slice="kind")
+    assert report.results.read_as.startswith("120 queries; ")
+    assert ">Rows<" not in report.to_html() and "compared query by query" in report.to_html()

@@ -58,7 +58,8 @@ class Breakdown:
         return self._table(view.tag(run).short, headings, rows)
 
     def _table(self, subject: str, headings: list[Heading], rows: list[Row]) -> Table:
-        return Table(f"{subject} by {self.column}", [*words(self.column), Heading("Rows"), *headings], rows, True)
+        size = Heading(self.view.results.units.capitalize())
+        return Table(f"{subject} by {self.column}", [*words(self.column), size, *headings], rows, True)
 
     def _cell(self, run: RunResult, part: Part, key: str) -> Cell:
         cell = self.view.cell(key, part.metrics, find(part.comparisons, run.name, key))

@@ -17,11 +17,7 @@ class Fact(NamedTuple):
 def facts(view: View) -> list[Fact]:
     results = view.results
     reference = results.run(results.reference)
-    rows = Fact(
-        f"Test {reference.grades.units if reference.grades else 'rows'}",
-        count(reference.rows),
-        counted(len(results.runs), "run"),
-    )
+    rows = Fact(f"Test {results.units}", count(reference.rows), counted(len(results.runs), "run"))
     return [rows, *_truth(view), *_threshold(view)]
 
 

@@ -111,5 +111,5 @@ def _mistakes(view: View, run: RunResult) -> Folded:
 def section(view: View) -> Section:
     blocks = [*found_slices(view), *_all_slices(view), *_changes(view)]
     blocks += [_mistakes(view, run) for run in view.held if run.mistakes and view.shows_rows]
-    guide = "A good average can hide a bad corner, so these are the rows to look at before shipping."
+    guide = f"A good average can hide a bad corner, so these are the {view.results.units} to look at before shipping."
     return Section("failures", "Where it fails", guide, blocks and [*blocks, *view.left_out(view.held)])

@@ -93,7 +93,8 @@ def _differences(view: View, runs: Sequence[RunResult]) -> list[Chart]:
         return []
     direction = "" if definition.direction == "zero" else f", {DIRECTIONS[definition.direction]}"
     axis, guide = Axis(f"Difference in {in_sentence(definition)}{direction}"), (0.0, "no difference")
-    return [_dot_plot(view, "difference", "Difference from the reference, on the same rows", axis, dots, guide)]
+    title = f"Difference from the reference, on the same {view.results.units}"
+    return [_dot_plot(view, "difference", title, axis, dots, guide)]
 
 
 def first_plots(view: View) -> list[Chart]:

@@ -31,7 +31,8 @@ def found_slices(view: View) -> list[Block]:
 
     def table(caption: str, beside: str, is_against: bool) -> list[Block]:
         rows = [_row(view, each) for each in found if bool(each.against) == is_against]
-        headings = [*words("Run", "Where"), Heading("Rows"), *words("Metric"), Heading("There"), Heading(beside)]
+        size = Heading(view.results.units.capitalize())
+        headings = [*words("Run", "Where"), size, *words("Metric"), Heading("There"), Heading(beside)]
         return [Table(caption, headings, rows)] if rows else []
 
     return [

@@ -27,7 +27,8 @@ def _sources(view: View) -> Table:
         location = Cell(source.location, link=source.link or "")
         return view.row(run, location, Cell(count(run.rows)), *time, digest, whole_name=True)
 
-    headings = [*words("Run", "Source"), Heading("Rows"), *[Heading("Time a row")] * is_timed, Heading("SHA-256")]
+    size = Heading(view.results.units.capitalize())
+    headings = [*words("Run", "Source"), size, *[Heading("Time a row")] * is_timed, Heading("SHA-256")]
     return Table("Sources", headings, [row(run) for run in view.runs], shows_caption=False)
 
 

@@ -74,7 +74,11 @@ def key_to_signs(view: View) -> str:
 def _remarks(view: View) -> list[Block]:
     sentences = []
     if signs := key_to_signs(view):
-        sentences += [signs, "The runs are compared row by row, so a lead can be clear even where intervals overlap."]
+        one_by_one = f"{view.results.unit} by {view.results.unit}"
+        sentences += [
+            signs,
+            f"The runs are compared {one_by_one}, so a lead can be clear even where intervals overlap.",
+        ]
     if view.results.baselines:
         sentences.append(f"The baselines learn only from the {_FITTED_ON[view.results.baselines_fitted_on]}.")
     if any(value.rough for run in view.runs for value in run.metrics.values()):

@@ -22,7 +22,8 @@ def _splits(view: View) -> list[Block]:
     if not rows.keys() & {"train", "validation"} or len(rows) < 2:
         return []
     names = sorted(rows, key=lambda name: (name != "train", name != "validation"))
-    headings = [*words("Run"), *(Heading(name, counted(rows[name], "row")) for name in names)]
+    unit, units = view.results.unit, view.results.units
+    headings = [*words("Run"), *(Heading(name, counted(rows[name], unit, units)) for name in names)]
 
     def table(key: str) -> Table:
         cells = (view.row(run, *(_split_cell(view, run, name, key) for name in names)) for run in view.runs)
