@@ -2,7 +2,7 @@
 
 python benchmarks/engines.py stream --rows 1e8 1e9
 python benchmarks/engines.py spark --rows 2e7
-python benchmarks/engines.py coverage --trials 200
+python benchmarks/engines.py coverage
 """
 
 import argparse
@@ -12,6 +12,7 @@ import shutil
 import sys
 import time
 from contextlib import contextmanager
+from statistics import NormalDist
 
 import numpy as np
 import psutil
@@ -132,15 +133,47 @@ def spark(arguments):
     session.stop()
 
 
+def coverage(arguments):
+    """Two equal models, so the true difference is 0. Their true ROC AUC is Φ(1/√2) and their accuracy Φ(1/2)."""
+    import evalreport
+    from evalreport.engines import large, survey
+
+    survey.SAMPLED_ROWS, large.ALL_LEVELS = 1_000, 20_000  # so that tables this small are read in batches
+    truths = {"roc_auc": NormalDist().cdf(0.5**0.5), "accuracy": NormalDist().cdf(0.5)}
+    (WORK / "data").mkdir(parents=True, exist_ok=True)
+    path, rows, random = WORK / "data" / "coverage.parquet", 20_000, np.random.default_rng(0)
+    heading("Rows", "Engine", "ROC AUC covers, %", "Accuracy covers, %", "The difference covers, %", "Width of that")
+    for groups in arguments.groups:
+        seen = {"stream": [], "memory": []}
+        for _ in range(arguments.trials):
+            ward = np.arange(rows) % groups
+            truth = (random.random(rows) < 0.3).astype(int)
+            shared = random.normal(size=(2, 2, groups))[:, truth, ward]
+            old, new = truth - 0.5 + (shared + random.normal(size=(2, rows))) / np.sqrt(2)
+            pq.write_table(pa.table({"y_true": truth, "ward": ward, "old": old, "new": new}), path)
+            for engine, trials in seen.items():
+                options = {"score": ["old", "new"], "threshold": 0, "group": "ward", "metric": "roc_auc"}
+                found = evalreport.evaluate(path, engine=engine, **options).results
+                metrics, (gap,) = found.runs[0].metrics, found.leader_comparisons
+                covers = [metrics[key].low < value < metrics[key].high for key, value in truths.items()]
+                trials.append([*covers, gap.low < 0 < gap.high, gap.high - gap.low])
+        for engine, trials in seen.items():
+            *shares, width = np.mean(trials, axis=0)
+            row(f"in {groups:,} groups", engine, *(f"{100 * share:.1f}" for share in shares), f"{width:.5f}")
+    path.unlink()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["stream", "spark"])
+    parser.add_argument("what", choices=["stream", "spark", "coverage"])
     parser.add_argument("--rows", nargs="+", type=lambda text: int(float(text)))
     parser.add_argument("--tasks", nargs="+", choices=MAKERS, default=["binary"])
+    parser.add_argument("--trials", type=int, default=300)
+    parser.add_argument("--groups", nargs="+", type=int, default=[20_000, 2_000, 50])
     parser.add_argument("--alone", action="store_true", help="without MLlib, which takes minutes")
     parser.add_argument("--keep", action="store_true", help="keep the data for another time")
     arguments = parser.parse_args()
-    {"stream": stream, "spark": spark}[arguments.what](arguments)
+    {"stream": stream, "spark": spark, "coverage": coverage}[arguments.what](arguments)
 
 
 if __name__ == "__main__":

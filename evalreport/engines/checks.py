@@ -59,8 +59,8 @@ def _refuse_unlike(assembled: Assembled, passes: Passes, first: int, second: int
     run, other, key = assembled.runs[first], assembled.runs[second], passes.origins.runs[first].key
     both = " and ".join(dict.fromkeys(map(passes.origins.title, (first, second))))
     same_keys, same_truths, same_length = mine["rows"] == theirs["rows"]
-    if same_truths:
-        if run.cohort == other.cohort and not np.array_equal(mine["beside"], theirs["beside"]):
+    if same_truths and run.cohort == other.cohort:
+        if not np.array_equal(mine["beside"], theirs["beside"]):
             raise UnsupportedError(
                 f"{both}: the runs share their rows, but differ in the weight, cost, group, fold or slice of some",
                 "Give each row one value",
@@ -70,16 +70,16 @@ def _refuse_unlike(assembled: Assembled, passes: Passes, first: int, second: int
             f"{both}: seeds {run.part.seed} and {other.part.seed} of {quoted(run.entry.name)} are on different rows, "
             "so their mean would mix two kinds of noise. Keep the rows that all seeds share."
         )
-    elif key and same_keys and not options.history:
+    elif key and same_keys and not (same_truths or options.history):
         raise UnsupportedError(
-            f"{both}: the runs have the same values of {quoted(key.name)}, but for some another truth. One id cannot "
-            "have two truths",
+            f"{both}: the runs have the same values of {quoted(key.name)}, but some have different truths. One id "
+            "cannot have two truths",
             "Check the test sets",
         )
     elif same_length and not (key or options.id or options.history):  # more often another order than another test set
         raise UnsupportedError(
             f"{both}: the runs have equally many rows, but as the {passes.engine.name} engine reads them, not the "
-            "same truths in the same places",
+            "same cases in the same places",
             "Name the column that identifies each row with --id, add --id none if they are other rows",
         )
 

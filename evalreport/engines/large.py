@@ -134,7 +134,7 @@ def _shortfalls(pilot: Piloted, tracer: Tracer) -> Iterator[str]:
         yield "The baselines are fitted on a sample of the training rows"
     judged = [index for index, run in enumerate(runs) if run.part.split == experiment.test_sets[0].name]
     if not all(map(tracer.is_in_step, judged)):
-        yield "The rows that each run mends or breaks are not counted, since the runs are not read side by side"
+        yield "The rows that each run fixes or breaks are not counted, since the runs are not read side by side"
 
 
 def _method(engine: str, bounds: Sequence[tuple[bool, float]]) -> str:

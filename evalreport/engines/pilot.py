@@ -17,7 +17,8 @@ from evalreport.experiment.groups import FEWEST_GROUPS
 from evalreport.experiment.parts import OFF, Part
 from evalreport.experiment.side_columns import unused_columns
 from evalreport.options import Options
-from evalreport.schema import ids
+from evalreport.schema import conventions, ids
+from evalreport.schema.conventions import name_key
 from evalreport.schema.roles import spelled
 from evalreport.sources.arrow_types import holds_numbers
 from evalreport.sources.column import Column
@@ -54,17 +55,18 @@ def piloted(engine: Engine, parts: Sequence[Part], assemble: Assemble, options: 
         return assemble(holding, replace(options, group=group))
 
     heads = tables_of([Pilot(pa.table({}), np.arange(each.head.num_rows), 0) for each in engine.tables])
-    key = _key_of(engine, heads, options)
     with suppress(EvalReportError):  # sorted rows may begin with only one class, or with no truth
         read(heads)
+    keys = [*filter(None, [_query_key(engine, heads)]), _key_of(engine, heads, options), None]
     while True:
+        key = keys[0]
         columns = {
             table: [name for name in each.head.column_names if name in wanted[table]] or each.head.column_names[:1]
             for table, each in enumerate(engine.tables)
         }
         pilots = surveyed(engine, columns, key, options)
-        if key and _holds_too_few_cases(pilots, key):
-            key = None
+        if key and not key.is_query and _holds_too_few_cases(pilots, key):
+            keys.pop(0)
             continue
         if _may_lack_cases(engine, pilots, key, options):
             pilots = completed(engine, pilots, key)
@@ -74,8 +76,12 @@ def piloted(engine: Engine, parts: Sequence[Part], assemble: Assemble, options: 
         except EvalReportError:
             if _has_all(pilots, wanted):
                 raise
-        if _has_all(pilots, wanted):
-            return found._replace(assembled=read(tables, group)) if (group := _coarser_group(found)) else found
+        if not _has_all(pilots, wanted):
+            continue
+        if key and key.is_query and found.assembled.experiment.task.adds_up and not found.is_whole:
+            keys.pop(0)
+            continue
+        return found._replace(assembled=read(tables, group)) if (group := _coarser_group(found)) else found
 
 
 def _coarser_group(found: Piloted) -> str | None:
@@ -116,6 +122,15 @@ def _key_of(engine: Engine, heads: Sequence[Table], options: Options) -> Key | N
     return Key(dict(enumerate(names)), as_text=not all(holds_numbers(each.cells.data.type) for each in choices[0]))
 
 
+def _query_key(engine: Engine, heads: Sequence[Table]) -> Key | None:
+    """Only a sample of whole queries shows whether their rows are ranked together, so that one is tried first."""
+    names = [next((name for name in head.names if name_key(name) in conventions.QUERY), "") for head in heads]
+    if not all(names) or not _distinct([head[name] for head, name in zip(heads, names, strict=True)]):
+        return None
+    stored = [stored_name(large.head.column_names, name) for large, name in zip(engine.tables, names, strict=True)]
+    return Key(dict(enumerate(stored)), as_text=True, is_query=True)
+
+
 def _distinct(columns: Sequence[Column]) -> float:
     """The least share of distinct cells."""
     if any(column.cells.is_vector or column.cells.has_fractions for column in columns):
@@ -134,7 +149,7 @@ def _holds_too_few_cases(pilots: Sequence[Pilot], key: Key) -> bool:
 
 def _may_lack_cases(engine: Engine, pilots: Sequence[Pilot], key: Key | None, options: Options) -> bool:
     """A row that one run's pilot holds as a witness is not in another's, unless they were read side by side."""
-    if all(len(pilot.places) == pilot.rows for pilot in pilots):
+    if all(len(pilot.places) == pilot.rows for pilot in pilots) or (key and key.is_query):
         return False
     if key is None:
         return len({pilot.rows for pilot in pilots}) < len(engine.side_by_side(range(len(pilots))))

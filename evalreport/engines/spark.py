@@ -48,7 +48,8 @@ def spark_errors(title: str) -> Iterator[None]:
                 f"{title}: Spark's Python workers lack the module {missing}. Install evalreport in their Python, or "
                 "name one that has it with PYSPARK_PYTHON."
             ) from error
-        raise EvalReportError(f"{title}: Spark failed: {' '.join(str(error).split())[:500]}") from error
+        cause = " ".join(str(error).partition("JVM stacktrace")[0].split())
+        raise EvalReportError(f"{title}: Spark failed: {cause[:500]}") from error
 
 
 def session() -> "SparkSession":
@@ -153,10 +154,10 @@ def _escaped(name: str) -> str:
 def _with_plain_arrays(frame: "DataFrame") -> "DataFrame":
     """MLlib's vectors, dense or sparse, as lists of numbers. Images and long vectors of features are left out."""
     from pyspark.ml.functions import vector_to_array
-    from pyspark.sql.functions import size, when
+    from pyspark.sql.functions import col, size, when
     from pyspark.sql.types import BinaryType
 
-    vectors = {field.name: frame[_escaped(field.name)] for field in frame.schema if _is_vector(field.dataType)}
+    vectors = {field.name: col(_escaped(field.name)) for field in frame.schema if _is_vector(field.dataType)}
     blobs = [field.name for field in frame.schema if isinstance(field.dataType, BinaryType)]
     frame = frame.drop(*(name for name in blobs if not is_named_like_id(name)))
     if not vectors:

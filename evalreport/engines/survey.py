@@ -52,6 +52,7 @@ class Key(NamedTuple):
 
     columns: Mapping[int, str]  # by table
     as_text: bool
+    is_query: bool = False
 
     def hashes(self, table: int, cells: pa.Table) -> Array:
         return cell_hashes(_cells(cells, self.columns[table]).data, self.as_text)
@@ -193,7 +194,17 @@ def surveyed(engine: Engine, columns: Columns, key: Key | None, options: Options
             signed = sums.part(table)
             crowding = {name.strip(): float(np.square(signed[name]).sum()) for name in columns[table] if name in signed}
             pilots[table] = Pilot(cells, engine.row_numbers(table, kept.batch.places), kept.rows, crowding)
+    if key and key.is_query:
+        return [_whole_queries(pilots[table], key.hashes(table, pilots[table].cells), size) for table in columns]
     return [pilots[table] for table in columns]
+
+
+def _whole_queries(pilot: Pilot, hashes: Array, size: int) -> Pilot:
+    """Without the witnesses, which are single rows of other queries, and without the query that the sample cuts."""
+    if len(hashes) == pilot.rows:
+        return pilot
+    is_whole = hashes < hashes[_smallest(hashes, size)].max()
+    return pilot.take(np.flatnonzero(is_whole)) if is_whole.any() else pilot
 
 
 def completed(engine: Engine, pilots: Sequence[Pilot], key: Key | None) -> list[Pilot]:

@@ -117,7 +117,7 @@ def test_stacked_models_and_seeds_are_paired_by_their_ids(option):
 def test_files_in_another_order_are_paired_by_their_ids(kind):
     found, expected = both(*files(OLD.assign(id=IDS), NEW.assign(id=IDS.astype(kind)).sample(frac=1, random_state=0)))
     assert found.runs[1].comparable
-    assert "mends or breaks are not counted" in found.inferred[-1]
+    assert "fixes or breaks are not counted" in found.inferred[-1]
     assert_alike(found, expected, but="changes")
 
 
@@ -148,6 +148,19 @@ def test_a_column_of_one_file_serves_all_that_are_in_its_order():
     assert_alike(*both(*files(described(OLD), NEW), weight="w", slice=["region"], show=["note"]))
     shuffled = files(described(OLD).assign(id=IDS), NEW.assign(id=IDS)[::-1])
     assert "new.parquet lacks the column 'w'" in refusal(*shuffled, weight="w", engine="stream")
+
+
+def test_graded_rows_in_another_order_are_not_called_other_rows():
+    graded = pd.DataFrame({"question": [f"Why {row}?" for row in IDS], "ok": OLD.y_true})
+    paths = files(graded, graded.assign(ok=NEW.y_pred).sample(frac=1, random_state=0))
+    assert "--id" in refusal(*paths, grade=["ok"], engine="stream")
+    assert results(*paths, grade=["ok"], engine="stream", id="question").runs[1].comparable
+
+
+def test_a_sample_does_not_thin_a_ranking_into_another_task():
+    ranking = OLD.drop(columns="y_pred").assign(query_id=np.arange(ROWS) // 2, id=IDS).sample(frac=1, random_state=0)
+    assert "cannot score ranking data" in refusal(saved(ranking), engine="stream")
+    assert_alike(*both(saved(ranking.assign(query_id=IDS))))
 
 
 def test_identical_runs():

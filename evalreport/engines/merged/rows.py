@@ -38,9 +38,7 @@ class Rows(Run):
     places: Array
     units: Array  # a hash of each row's group, or else its key
     names: "RowNames"
-    beside: Callable[
-        ["Address"], "Rows | None"
-    ]  # another run of the report, if it has the same rows here in the same order
+    beside: Callable[["Address"], "Rows | None"]  # another run, if it has the same rows here in the same order
     anchor: Run | None = None  # a few rows, the same for every batch
 
     @lazy
