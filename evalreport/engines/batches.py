@@ -19,7 +19,7 @@ from evalreport.engines.origins import Held, Origins, RunOrigin
 from evalreport.engines.repeats import add_blocks, add_copies
 from evalreport.engines.tables import table_of
 from evalreport.errors import quoted
-from evalreport.experiment.splits import rows_by_split
+from evalreport.experiment.split_column import rows_by_split
 from evalreport.schema.categories import Categories, categories_of
 from evalreport.schema.conventions import name_key
 from evalreport.schema.run_table import RunTable

@@ -11,9 +11,8 @@ from evalreport.errors import EvalReportError, quoted
 from evalreport.experiment.build import Assembled
 from evalreport.experiment.experiment import Experiment
 from evalreport.experiment.side_columns import unused_columns
-from evalreport.experiment.slicing import AUTO
 from evalreport.experiment.stacked import stacked_error
-from evalreport.options import Options, flag_of
+from evalreport.options import AUTO, Options, flag_of
 
 _NEEDS_JOIN, _NEEDS_ROWS = "it would need a join", "it needs all the rows at once"
 _BEYOND_BATCHES = {

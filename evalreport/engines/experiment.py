@@ -11,8 +11,8 @@ from evalreport.engines.merged.sample import ABSENT, MergedSample
 from evalreport.engines.origins import categories_in
 from evalreport.engines.passes import Passes
 from evalreport.experiment.build import Assembled
+from evalreport.experiment.dropped_rows import weightless_note
 from evalreport.experiment.experiment import Cohort, Experiment, Model, Split
-from evalreport.experiment.gaps import weightless_note
 from evalreport.experiment.read_as import read_as
 from evalreport.schema.categories import Categories
 from evalreport.stats.run import Run

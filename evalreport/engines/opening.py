@@ -16,9 +16,9 @@ from evalreport.experiment.parts import Part
 from evalreport.experiment.wanted import is_path
 from evalreport.options import Options
 from evalreport.results.source import Source
-from evalreport.sources.column import Origin
 from evalreport.sources.files import run_names
 from evalreport.sources.memory import from_arrow
+from evalreport.sources.origin import Origin
 from evalreport.sources.table import Loaded, Table
 
 

@@ -17,7 +17,7 @@ from evalreport.experiment.build import Assembled
 from evalreport.experiment.experiment import Cohort, Experiment, Model, Split
 from evalreport.experiment.parts import RunRows, grouped
 from evalreport.experiment.side_columns import unused_columns
-from evalreport.experiment.splits import split_columns
+from evalreport.experiment.split_column import split_columns
 from evalreport.experiment.stacked import names_runs
 from evalreport.schema.categories import Categories, Coder, name_of
 from evalreport.schema.conventions import name_key

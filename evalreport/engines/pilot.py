@@ -14,9 +14,9 @@ from evalreport.engines.tables import pilot_table, stored_name
 from evalreport.errors import EvalReportError
 from evalreport.experiment.build import Assembled
 from evalreport.experiment.groups import FEWEST_GROUPS
-from evalreport.experiment.parts import OFF, Part
+from evalreport.experiment.parts import Part
 from evalreport.experiment.side_columns import unused_columns
-from evalreport.options import Options
+from evalreport.options import OFF, Options
 from evalreport.schema import conventions, ids
 from evalreport.schema.conventions import name_key
 from evalreport.schema.roles import spelled

@@ -24,8 +24,10 @@ from evalreport.experiment.stacked import names_runs
 from evalreport.options import Options
 from evalreport.schema.conventions import name_key
 from evalreport.schema.ids import is_named_like_id, names_entities
-from evalreport.sources.column import Cells, Column, Origin
+from evalreport.sources.cells import Cells
+from evalreport.sources.column import Column
 from evalreport.sources.numbers import from_numpy, to_numpy
+from evalreport.sources.origin import Origin
 
 SAMPLED_ROWS = 2**17  # they place a grid's levels well even for a class of one row in a thousand
 SAMPLED_BYTES = 2**25

@@ -10,8 +10,8 @@ import pyarrow as pa
 from evalreport.common.arrays import Array
 from evalreport.engines.engine import LargeTable
 from evalreport.engines.survey import Pilot
-from evalreport.sources.column import Origin
 from evalreport.sources.memory import from_arrow
+from evalreport.sources.origin import Origin
 from evalreport.sources.pandas_metadata import shown_name, with_pandas_type
 from evalreport.sources.table import Table
 

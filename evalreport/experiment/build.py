@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from evalreport.experiment.dropped_rows import without_unlabelled_tests
 from evalreport.experiment.experiment import Experiment
-from evalreport.experiment.gaps import without_unlabelled_tests
 from evalreport.experiment.models import Assembler
 from evalreport.experiment.names import Lineup
 from evalreport.experiment.parts import TRAIN, VALIDATION, Part, RunRows, refuse_shared_column
@@ -15,7 +15,9 @@ from evalreport.experiment.roles import in_order_of_history, roles_of
 from evalreport.experiment.runs import aligned_splits, runs_of
 from evalreport.experiment.seeds import with_seeds
 from evalreport.experiment.slicing import sliceable
-from evalreport.experiment.splits import joined_by_name, split_column, with_splits
+from evalreport.experiment.split_column import split_column
+from evalreport.experiment.split_names import joined_by_name
+from evalreport.experiment.splits import with_splits
 from evalreport.options import Options
 from evalreport.sources.table import Table
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalreport.errors import EvalReportError
-from evalreport.experiment.gaps import has_no_predictions
+from evalreport.experiment.dropped_rows import has_no_predictions
 from evalreport.experiment.reading import read_tables, run_tables
 from evalreport.options import Options
 from evalreport.schema.run_table import RunTable

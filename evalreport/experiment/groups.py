@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evalreport.common.arrays import Array
-from evalreport.experiment.parts import OFF
 from evalreport.experiment.side_columns import agreed_column, unused_columns
-from evalreport.options import Options
+from evalreport.options import OFF, Options
 from evalreport.schema import conventions, ids
 from evalreport.schema.categories import dense_codes
 from evalreport.schema.conventions import name_key

@@ -10,8 +10,7 @@ from evalreport.experiment.parts import RunRows, grouped
 from evalreport.experiment.personal import is_personal
 from evalreport.experiment.reading import Readings
 from evalreport.experiment.side_columns import columns_named
-from evalreport.experiment.slicing import AUTO
-from evalreport.options import Options
+from evalreport.options import AUTO, Options
 from evalreport.schema.categories import natural_order
 from evalreport.schema.ids import declared_id
 from evalreport.schema.roles import spelled

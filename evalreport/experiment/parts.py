@@ -16,7 +16,6 @@ Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
 TRAIN, VALIDATION = "train", "validation"  # every other split is a test set
-OFF = "none"  # as in `--group none`
 SEPARATORS = "_-. /"
 
 

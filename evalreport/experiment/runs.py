@@ -7,7 +7,12 @@ from evalreport.common import limits
 from evalreport.common.parallel import parallel_map, threads_for
 from evalreport.errors import EvalReportError, NoPredictionsError, quoted
 from evalreport.experiment.align import align
-from evalreport.experiment.gaps import has_no_predictions, without_missing, without_other_classes, without_weightless
+from evalreport.experiment.dropped_rows import (
+    has_no_predictions,
+    without_missing,
+    without_other_classes,
+    without_weightless,
+)
 from evalreport.experiment.parts import TRAIN, Part, RunRows, grouped
 from evalreport.experiment.reading import run_tables
 from evalreport.experiment.roles import refuse_skipped_candidate

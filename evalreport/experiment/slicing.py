@@ -7,7 +7,7 @@ from evalreport.common import limits
 from evalreport.errors import EvalReportError
 from evalreport.experiment.personal import has_personal_cell, is_named_personal, looks_personal
 from evalreport.experiment.side_columns import agreed_column, unused_columns
-from evalreport.options import Options
+from evalreport.options import AUTO, Options
 from evalreport.schema import conventions, ids
 from evalreport.schema.categories import SHOWN_SLICES, Categories, periods_of, slices_of
 from evalreport.schema.conventions import name_key
@@ -15,7 +15,6 @@ from evalreport.schema.run_table import RunTable
 from evalreport.sources.column import Column
 from evalreport.sources.numbers import is_missing, looks_numeric
 
-AUTO = "auto"
 # What is worked out from the truth and a prediction would be found as the weakest slice, and tell nothing.
 _OUTCOME = re.compile(
     r"(is|abs|absolute|squared|log)?(correct|wrong|error|err|residual|resid|loss)|(label|class|target|true|truth)"

@@ -1,171 +1,20 @@
-"""Which rows are for training, for validation and for each test set: by the names of files, or by a column."""
+"""Dividing each run, and the labels beside it, into training rows, validation rows and test sets."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalreport.common import limits
 from evalreport.common.arrays import Array
 from evalreport.common.parallel import parallel_map, threads_for
 from evalreport.errors import EvalReportError, quoted
-from evalreport.experiment.parts import OFF, SEPARATORS, TRAIN, VALIDATION, Part, cut_out, grouped, is_judged
+from evalreport.experiment.parts import TRAIN, VALIDATION, Part, grouped, is_judged
+from evalreport.experiment.split_column import rows_by_split
+from evalreport.experiment.split_names import TEST
 from evalreport.options import Options
 from evalreport.schema import ids
-from evalreport.schema.categories import MISSING, Categories, categories_of
-from evalreport.schema.conventions import name_key
-from evalreport.schema.roles import no_such_column, spelled
 from evalreport.sources.column import Column
 from evalreport.sources.table import Table
-
-TEST = "test"
-_WORDS = {
-    **dict.fromkeys(("train", "training", "trn", "trainval"), TRAIN),
-    **dict.fromkeys(("val", "valid", "validation", "validate", "dev", "eval"), VALIDATION),
-    **dict.fromkeys(("test", "testing", "holdout", "heldout", "oot"), TEST),
-}
-_WORD_IN_NAME = re.compile(rf"(?<![^\W_])({'|'.join(_WORDS)})(?![^\W_])", re.IGNORECASE)
-_COLUMN = re.compile(r"(data|dataset|ml)?(split|set|subset|partition|phase)(name|type)?|dataset")
-_FLAG = re.compile(r"i[sn](?P<word>train|training|val|validation|test|holdout)(set)?")
-_MOST_UNASKED = 8  # values of a column that is a split by its words alone; among more, these are just words
-_YES, _NO = {"1", "true", "yes", "t", "y"}, {"0", "false", "no", "f", "n"}
-
-
-def _meaning(value: str) -> str | None:
-    """`train_2020` is training too, since to judge it would be wrong; `val_2020` may be one of several test sets."""
-    words = [_WORDS[word.casefold()] for word in _WORD_IN_NAME.findall(value)]
-    if words[:1] == [TRAIN] and TEST not in words:
-        return TRAIN
-    return _WORDS.get(name_key(value).removesuffix("set").removesuffix("data"))
-
-
-def _split_named(value: str) -> str:
-    """Test sets keep their names."""
-    meaning = _meaning(value) or ""
-    return value if is_judged(meaning) and name_key(value) != TEST else meaning
-
-
-def joined_by_name(parts: Sequence[Part], options: Options) -> list[Part]:
-    """`rf_train` and `rf_test` are one run, and `rf_test_abroad` is another of its test sets.
-
-    Unless some run has two splits, such words are just parts of names.
-    """
-    if options.split == OFF:
-        return list(parts)
-    words = {part: found[-1] for part in parts if (found := list(_WORD_IN_NAME.finditer(part.loaded.name)))}
-
-    def family(part: Part, stem: str) -> tuple[object, ...]:
-        """A list under one name is one model, wherever its repeats are kept."""
-        return None if part.seed else part.loaded.source.run_id or part.folder, stem
-
-    stems = {part: cut_out(part.loaded.name, word) for part, word in words.items()}
-    families = grouped(words, lambda part: family(part, stems[part]))
-    splits = {part: _split_named(word[0]) for part, word in words.items()}
-    for part, word in words.items():
-        before = part.loaded.name[: word.start()].rstrip(SEPARATORS)
-        if is_judged(splits[part]) and before != stems[part] and family(part, before) in families:
-            stems[part], splits[part] = before, part.loaded.name[word.start() :]
-    families = grouped(words, lambda part: family(part, stems[part]))
-    if all(len({splits[part] for part in members}) == 1 for members in families.values()):
-        return list(parts)
-
-    def is_split(part: Part) -> bool:
-        """Beside runs with splits, `xgb_test` is one too, but `dev baseline` is only a name."""
-        has_others = len(families[family(part, stems[part])]) > 1
-        return has_others or is_judged(splits[part]) or words[part].end() == len(part.loaded.name)
-
-    def joined(part: Part) -> Part:
-        name = stems[part] or (part.folder.name if part.folder else "run")
-        return replace(part.named(name), owner=family(part, stems[part]), split=splits[part])
-
-    return [joined(part) if part in words and is_split(part) else part for part in parts]
-
-
-def split_column(tables: Sequence[Table], options: Options) -> str | None:
-    """The one that `--split` names, or else the first that says so by its name and its words, or by its words alone."""
-    if options.split:
-        if options.split != OFF and not any(spelled(table.names, options.split) for table in tables):
-            raise no_such_column(tables[0], options.split, "--split")
-        return None if options.split == OFF else options.split
-    roles = (options.truth, options.id, options.group, options.fold, options.run_column, options.seed, *options.pred)
-    taken = {name_key(name) for name in roles if name}
-    for table in tables:
-        free = [name for name in table.names if name_key(name) not in taken]
-        for name in free:
-            if _FLAG.fullmatch(name_key(name)) and _as_flag(table[name]) is not None:
-                return name
-            if _COLUMN.fullmatch(name_key(name)) and _speaks_of_splits(_values(table[name])):
-                return name
-        for name, cells in table.preview().items():
-            if name in free and _may_name_splits(cells) and _are_splits(_values(table[name])):
-                return name
-    return None
-
-
-def _may_name_splits(first_cells: Sequence[object]) -> bool:
-    """Spares reading the whole of every column of text."""
-    distinct = {cell for cell in first_cells if isinstance(cell, str)}
-    return len(distinct) <= _MOST_UNASKED and any(len(cell) < 40 and _meaning(cell) for cell in distinct)
-
-
-def _are_splits(values: list[str]) -> bool:
-    """`train`, `test` and `abroad` are; `train`, `bus` and `car` are not."""
-    meanings = set(map(_meaning, values))
-    return len(values) <= _MOST_UNASKED and TRAIN in meanings and bool(meanings & {VALIDATION, TEST})
-
-
-def _speaks_of_splits(values: list[str]) -> bool:
-    return any(_meaning(value) or (len(values) > 1 and _WORD_IN_NAME.search(value)) for value in values)
-
-
-def _values(column: Column) -> list[str]:
-    if column.cells.is_vector or len(distinct := column.cells.encoded[1]) > limits.FOLDS:
-        return []
-    return list(map(str, distinct.to_pylist()))
-
-
-def _as_flag(column: Column) -> Array | None:
-    if column.cells.is_vector or len(column.cells.encoded[1]) > len(_YES | _NO):
-        return None
-    values = categories_of(column, limits.FOLDS, "splits")
-    words = [name.casefold() for name in values.names]
-    return np.array([word in _YES for word in words])[values.codes] if set(words) <= _YES | _NO else None
-
-
-def _flagged(table: Table, name: str) -> Categories | None:
-    """By `is_train`, and whichever of `is_val` and `is_test` stand beside it."""
-    words = {each: found["word"] for each in table.names if (found := _FLAG.fullmatch(name_key(each)))}
-    words.setdefault(name, name_key(name).removeprefix("is"))  # such as `is_valid`, which counts only when named
-    flags = {
-        split: flag
-        for each, word in words.items()
-        if (split := _meaning(word)) and (flag := _as_flag(table[each])) is not None
-    }
-    if _meaning(words[name]) not in flags:
-        return None
-    splits = [TRAIN, VALIDATION, TEST]
-    rest = TEST if TRAIN in flags else TRAIN
-    return Categories(splits, np.select(list(flags.values()), list(map(splits.index, flags)), splits.index(rest)))
-
-
-def split_columns(table: Table, column: str | None) -> list[str]:
-    """Those that `rows_by_split` reads, this one first."""
-    name = spelled(table.names, column) if column else None
-    flags = [each for each in table.names if name and _FLAG.fullmatch(name_key(each))]
-    return list(dict.fromkeys([name, *flags])) if name else []
-
-
-def rows_by_split(table: Table, column: str | None) -> dict[str, Array]:
-    """In the order of first appearance; empty if the table lacks the column."""
-    if column is None or (name := spelled(table.names, column)) is None:
-        return {}
-    values = _flagged(table, name) or categories_of(table[name], limits.FOLDS, "splits")
-    rows_of = values.renamed(list(map(_split_named, values.names))).rows()
-    if MISSING in rows_of:
-        raise table[name].refuse(rows_of[MISSING][0], "names no split. Fill it in, or pool all rows with --split none")
-    return dict(sorted(rows_of.items(), key=lambda item: item[1][0]))
-
 
 _Matching = Callable[[Table, Table, Options], list[Column] | None]
 

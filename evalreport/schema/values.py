@@ -13,7 +13,8 @@ from evalreport.common import limits
 from evalreport.common.arrays import Array, code_type
 from evalreport.common.lazy import lazy
 from evalreport.errors import EvalReportError
-from evalreport.sources.column import Cells, Column
+from evalreport.sources.cells import Cells
+from evalreport.sources.column import Column
 from evalreport.sources.numbers import any_fraction, is_missing, looks_numeric
 
 _WHOLE = re.compile(r"[+-]?\d+", re.ASCII)

@@ -14,9 +14,9 @@ import pyarrow.csv
 from evalreport.common.arrays import Array
 from evalreport.common.formatting import counted
 from evalreport.errors import EvalReportError, empty, quoted
-from evalreport.sources.column import Origin
 from evalreport.sources.dialect import HEAD_LINES, Dialect, IsKnownName, without_space_before_quotes
 from evalreport.sources.numbers import decimal_mark, from_numpy, matches, may_hold, to_numpy
+from evalreport.sources.origin import Origin
 from evalreport.sources.table import PREVIEW_ROWS, Table
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)

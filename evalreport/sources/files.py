@@ -13,13 +13,13 @@ import pyarrow as pa
 from evalreport.common import limits
 from evalreport.errors import EvalReportError, empty, nearest
 from evalreport.results.source import Source
-from evalreport.sources.column import Origin
 from evalreport.sources.delimited import read_delimited
 from evalreport.sources.delta import is_delta, log_files, open_delta
 from evalreport.sources.dialect import IsKnownName, sniff
 from evalreport.sources.json_tables import read_json, read_json_lines
 from evalreport.sources.memory import from_arrow
 from evalreport.sources.npy import read_npy
+from evalreport.sources.origin import Origin
 from evalreport.sources.parquet import open_parts, parquet_parts, read_parquet, read_parts
 from evalreport.sources.table import Loaded, Table, encodable
 from evalreport.sources.trec import HEAD_BYTES, read_trec, trec_form

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from evalreport.errors import EvalReportError
-from evalreport.sources.column import Origin
 from evalreport.sources.memory import from_columns
+from evalreport.sources.origin import Origin
 from evalreport.sources.table import Table
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from evalreport.errors import EvalReportError, NoPredictionsError, empty
 from evalreport.results.stored import SavedReportError, is_report, starts_like_a_report
-from evalreport.sources.column import Origin
 from evalreport.sources.inspect_log import is_inspect_log, read_inspect_log
 from evalreport.sources.memory import from_columns, to_arrow
+from evalreport.sources.origin import Origin
 from evalreport.sources.table import PREVIEW_ROWS, Table, encodable
 
 _RECORD_THEN_ANOTHER = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")

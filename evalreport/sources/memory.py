@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from evalreport.errors import EvalReportError
 from evalreport.sources.arrow_types import is_any_text
-from evalreport.sources.column import Origin
 from evalreport.sources.numbers import from_numpy
+from evalreport.sources.origin import Origin
 from evalreport.sources.pandas_metadata import range_index, shown_name, with_pandas_type
 from evalreport.sources.table import PREVIEW_ROWS, Table, encodable
 

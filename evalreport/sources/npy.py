@@ -6,8 +6,8 @@ from tokenize import TokenError
 import numpy as np
 
 from evalreport.errors import EvalReportError, NoPredictionsError
-from evalreport.sources.column import Origin
 from evalreport.sources.memory import from_columns
+from evalreport.sources.origin import Origin
 from evalreport.sources.table import Table
 
 

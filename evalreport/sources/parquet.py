@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from evalreport.common.formatting import numbers_by_value
 from evalreport.errors import EvalReportError, empty
 from evalreport.sources.arrow_types import is_any_text
-from evalreport.sources.column import Origin
+from evalreport.sources.origin import Origin
 from evalreport.sources.pandas_metadata import range_index, shown_name, with_pandas_type
 from evalreport.sources.table import PREVIEW_ROWS, Table
 

@@ -10,7 +10,9 @@ from evalreport.common.arrays import Array
 from evalreport.common.lazy import lazy
 from evalreport.errors import EvalReportError, empty, quoted
 from evalreport.results.source import Source
-from evalreport.sources.column import Cells, Column, Origin
+from evalreport.sources.cells import Cells
+from evalreport.sources.column import Column
+from evalreport.sources.origin import Origin
 
 PREVIEW_ROWS = 500  # enough to see that a column holds a few categories
 

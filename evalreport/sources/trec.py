@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from evalreport.errors import EvalReportError, quoted
-from evalreport.sources.column import Origin
+from evalreport.sources.origin import Origin
 from evalreport.sources.table import Table
 
 HEAD_BYTES = 8_192  # about 150 lines: no other kind of file looks like TREC's for so long

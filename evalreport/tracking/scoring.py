@@ -13,8 +13,8 @@ from evalreport.common.redaction import safe_to_send
 from evalreport.errors import EvalReportError, NoPredictionsError, listing
 from evalreport.options import Options
 from evalreport.results.source import Source
-from evalreport.sources.column import Origin
 from evalreport.sources.memory import from_arrow
+from evalreport.sources.origin import Origin
 from evalreport.sources.table import Loaded, Table
 from evalreport.tracking import requirements
 from evalreport.tracking.explanations import explained

@@ -10,8 +10,8 @@ from typing import Any
 
 from evalreport.errors import EvalReportError, NoPredictionsError
 from evalreport.results.source import Source
-from evalreport.sources.column import Origin
 from evalreport.sources.memory import from_columns
+from evalreport.sources.origin import Origin
 from evalreport.sources.table import Loaded
 from evalreport.tracking.models import Subject
 from evalreport.tracking.provenance import loaded_from

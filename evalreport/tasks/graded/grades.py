@@ -15,7 +15,8 @@ from evalreport.options import Options
 from evalreport.schema.roles import graded_columns
 from evalreport.schema.schema import Schema
 from evalreport.sources.arrow_types import holds_text
-from evalreport.sources.column import Cells, Column
+from evalreport.sources.cells import Cells
+from evalreport.sources.column import Column
 from evalreport.sources.numbers import NUMBER, from_numpy, matches, parse_numbers
 from evalreport.stats.metric import ANY, FROM_ZERO
 

@@ -10,8 +10,10 @@ from evalreport.common.arrays import Array
 from evalreport.errors import EvalReportError
 from evalreport.options import Options, flag_of
 from evalreport.schema.values import TargetValues
-from evalreport.sources.column import Cells, Column, Origin
+from evalreport.sources.cells import Cells
+from evalreport.sources.column import Column
 from evalreport.sources.numbers import from_numpy
+from evalreport.sources.origin import Origin
 from evalreport.sources.table import Table
 
 

@@ -12,7 +12,8 @@ from evalreport.common.arrays import Array
 from evalreport.schema.values import IGNORE_INDEX, is_whole, normalise, too_many_classes
 from evalreport.sources import printed
 from evalreport.sources.arrow_types import holds_numbers, holds_text, is_list
-from evalreport.sources.column import Cells, Column
+from evalreport.sources.cells import Cells
+from evalreport.sources.column import Column
 from evalreport.sources.numbers import MISSING, NUMBER, any_fraction, looks_numeric, matches, may_hold, to_numpy
 from evalreport.tasks.multilabel.separators import SEPARATORS, likeliest_separator, pieces_of, separator_of
 from evalreport.tasks.multilabel.sets import Form, SetCells, empty_mask

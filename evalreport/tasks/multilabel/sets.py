@@ -12,7 +12,8 @@ from evalreport.common.arrays import Array
 from evalreport.common.lazy import lazy
 from evalreport.errors import EvalReportError
 from evalreport.schema.values import TargetValues
-from evalreport.sources.column import Cells, Column
+from evalreport.sources.cells import Cells
+from evalreport.sources.column import Column
 
 Form = Literal["lists", "joined", "vectors", "columns"]  # the labels of vectors are their places
 

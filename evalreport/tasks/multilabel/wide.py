@@ -17,7 +17,8 @@ from evalreport.schema.classes import usual_pair
 from evalreport.schema.evidence import Evidence
 from evalreport.schema.roles import FreeColumns
 from evalreport.schema.values import TargetValues, is_whole, normalise
-from evalreport.sources.column import Cells, Column
+from evalreport.sources.cells import Cells
+from evalreport.sources.column import Column
 from evalreport.sources.numbers import from_numpy, to_numpy
 from evalreport.sources.table import Table
 from evalreport.tasks.multilabel.sets import SetCells, empty_mask
