@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evalreport.sources.files import Reader
+from evalreport.sources.files import FileReader
 
 REPEATS = 3  # the least of these is shown, since other work only ever adds time
 NOTES = {
@@ -65,7 +65,7 @@ def main(rows):
             command = [sys.executable, "-m", "evalreport", path, "-o", folder / "report.html"]
             show(path.name, partial(subprocess.run, command, check=True, capture_output=True))
         write_trec_run(folder / "run")
-        show("a TREC run, read only", partial(Reader(lambda _: False).read, folder / "run"))
+        show("a TREC run, read only", partial(FileReader(lambda _: False).read, folder / "run"))
 
 
 if __name__ == "__main__":

@@ -115,7 +115,7 @@ class BatchReader:
         keys = self._hashed(origin.key, kept)
         units = keys
         if origin.group:  # a row without a group stands alone
-            units = np.where(self._column(origin.group, kept).gaps(), ~keys, self._hashed(origin.group, kept))
+            units = np.where(self._column(origin.group, kept).missing(), ~keys, self._hashed(origin.group, kept))
         shown = {title: self._column(held, kept) for title, held in origin.shown.items()}
         amounts = {name: numbers(held) for name, held in origin.amounts.items()}
         rows = Rows(
@@ -151,8 +151,8 @@ class BatchReader:
         if origin.weight:
             is_kept = self._column(origin.weight, rows).numbers() != 0
         weighty = int(np.count_nonzero(is_kept))
-        for other in (self.origins.runs[each] for each in origin.cohort if origin.drops_gaps and len(run)):
-            for _, missing in self._run_table(other, rows).gaps():
+        for other in (self.origins.runs[each] for each in origin.cohort if origin.drops_missing and len(run)):
+            for _, missing in self._run_table(other, rows).missing_outputs():
                 is_kept &= ~missing
         if not is_kept.all():
             rows = np.flatnonzero(is_kept) if rows is None else rows[is_kept]

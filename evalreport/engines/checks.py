@@ -66,8 +66,8 @@ def _refuse_unlike(assembled: Assembled, passes: Passes, first: int, second: int
             )
     elif run.model == other.model:
         raise EvalReportError(
-            f"{both}: seeds {run.part.seed} and {other.part.seed} of {quoted(run.entry.name)} are on different rows, "
-            "so their mean would mix two kinds of noise. Keep the rows that all seeds share."
+            f"{both}: seeds {run.part.seed} and {other.part.seed} of {quoted(run.run_table.name)} are on different "
+            "rows, so their mean would mix two kinds of noise. Keep the rows that all seeds share."
         )
     elif key and same_keys and not (same_truths or options.history):
         raise UnsupportedError(
@@ -84,12 +84,12 @@ def _refuse_unlike(assembled: Assembled, passes: Passes, first: int, second: int
 
 
 def _refuse_stacked(assembled: Assembled, passes: Passes, index: int) -> None:
-    origin, sums, entry = passes.origins.runs[index], passes.checks[index], assembled.runs[index].entry
+    origin, sums, run_table = passes.origins.runs[index], passes.checks[index], assembled.runs[index].run_table
     names = [held.name for held in origin.may_stack if are_blocks_alike(sums.part(held))]
-    if not names and are_copies_alike(sums.part("copies")) and (unused := unused_columns(entry, assembled.options)):
+    if not names and are_copies_alike(sums.part("copies")) and (unused := unused_columns(run_table, assembled.options)):
         names = list(columns_between_copies(passes.engine, origin.table, unused, assembled.options))
     if names:
-        raise stacked_error(entry, names[:1])
+        raise stacked_error(run_table, names[:1])
 
 
 def refuse_misjudged_classes(assembled: Assembled, experiment: Experiment) -> None:

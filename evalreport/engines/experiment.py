@@ -50,7 +50,7 @@ class Merger:
         if merged.training and readings.training_labels is None:
             fitted_on = merged.training.model(merged.reference) or merged.training.models[0]
             merged = replace(merged, training_labels=fitted_on.cohort.sample)
-        return replace(merged, read_as=read_as(merged, runs[leading].entry, readings.roles, options))
+        return replace(merged, read_as=read_as(merged, runs[leading].run_table, readings.roles, options))
 
     def _split(self, split: Split) -> Split:
         return replace(split, models=list(map(self._model, split.models)))

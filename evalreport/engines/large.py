@@ -22,7 +22,7 @@ from evalreport.engines.pilot import Assemble, Piloted, piloted
 from evalreport.errors import EvalReportError, quoted
 from evalreport.experiment.build import Assembled
 from evalreport.experiment.experiment import Experiment
-from evalreport.experiment.parts import Part
+from evalreport.experiment.parts import SourcePart
 from evalreport.options import Options
 from evalreport.results.report import Results
 
@@ -37,7 +37,7 @@ Analyse = Callable[[Experiment], Results]
 @dataclass(frozen=True)
 class LargeReport:
     engine: Engine
-    parts: Sequence[Part]
+    parts: Sequence[SourcePart]
     assemble: Assemble
     analyse: Analyse
     options: Options

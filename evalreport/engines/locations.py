@@ -15,7 +15,7 @@ from evalreport.experiment.gather import Gatherer
 from evalreport.options import Options
 from evalreport.sources.files import is_one_table, split_name
 from evalreport.sources.parquet import parquet_parts
-from evalreport.sources.table import Loaded
+from evalreport.sources.table import LoadedTable
 
 # Two runs of this many rows take the memory engine about 1 GB, which the stream engine never needs.
 LARGE_ROWS = 20_000_000
@@ -44,7 +44,7 @@ def is_parquet(path: Path) -> bool:
 class FarGatherer(Gatherer):
     """For the memory engine: it also fetches whole tables from object stores and from Spark."""
 
-    def open_one(self, source: Any, name: str) -> Loaded:
+    def open_one(self, source: Any, name: str) -> LoadedTable:
         if not (is_remote(source) or is_in_spark(source)):
             return super().open_one(source, name)
         from evalreport.engines.opening import fetched_whole

@@ -12,17 +12,17 @@ from evalreport.engines.locations import TABLE, FarGatherer, is_in_spark, is_par
 from evalreport.engines.spark import Spark, collected
 from evalreport.engines.stream import Stream
 from evalreport.experiment.gather import Gatherer
-from evalreport.experiment.parts import Part
+from evalreport.experiment.parts import SourcePart
 from evalreport.experiment.wanted import is_path
 from evalreport.options import Options
 from evalreport.results.source import Source
 from evalreport.sources.files import run_names
 from evalreport.sources.memory import from_arrow
 from evalreport.sources.origin import Origin
-from evalreport.sources.table import Loaded, Table
+from evalreport.sources.table import LoadedTable, Table
 
 
-def fetched_whole(source: Any, name: str) -> Loaded:
+def fetched_whole(source: Any, name: str) -> LoadedTable:
     """From an object store or from Spark."""
     if is_remote(source):
         dataset = Dataset.at(source)
@@ -46,7 +46,7 @@ class LargeGatherer(Gatherer):
         self.paths += whole.paths
         return table
 
-    def open_one(self, source: Any, name: str) -> Loaded:
+    def open_one(self, source: Any, name: str) -> LoadedTable:
         is_local = is_path(source) and not is_remote(source) and not is_in_spark(source)
         title = title_of(source) if is_path(source) else name
         if is_local and not Path(source).exists():
@@ -64,7 +64,7 @@ class LargeGatherer(Gatherer):
         self.paths += [Path(source)] if is_local else []
         return _loaded(source, name, stand_in)
 
-    def opened(self, sources: Sequence[Any]) -> tuple[list[Part], Engine]:
+    def opened(self, sources: Sequence[Any]) -> tuple[list[SourcePart], Engine]:
         """The engine has a table for each part."""
         refuse_options(self.engine, self.options)
         parts = self.runs(sources)
@@ -79,15 +79,15 @@ class LargeGatherer(Gatherer):
         return parts, Spark(held)
 
 
-def _loaded(source: Any, name: str, table: Table) -> Loaded:
+def _loaded(source: Any, name: str, table: Table) -> LoadedTable:
     """With no digest, which would cost another pass over all the bytes."""
     if not is_path(source):
-        return Loaded(table, name, Source("Spark DataFrame"))
+        return LoadedTable(table, name, Source("Spark DataFrame"))
     if is_in_spark(source):
         qualified = source.removeprefix(TABLE)
-        return Loaded(table, qualified.rpartition(".")[2], Source(source), (qualified,))
+        return LoadedTable(table, qualified.rpartition(".")[2], Source(source), (qualified,))
     if is_remote(source):
         stem, qualifiers = run_names(Path("/", *PurePosixPath(title_of(source)).parts[1:]))
-        return Loaded(table, stem, Source(qualifiers[-1]), qualifiers)
+        return LoadedTable(table, stem, Source(qualifiers[-1]), qualifiers)
     stem, qualifiers = run_names(Path(source))
-    return Loaded(table, stem, Source(qualifiers[-1]), qualifiers, (Path(source),))
+    return LoadedTable(table, stem, Source(qualifiers[-1]), qualifiers, (Path(source),))

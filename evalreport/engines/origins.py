@@ -15,7 +15,7 @@ from evalreport.engines.tables import stored_name
 from evalreport.errors import quoted
 from evalreport.experiment.build import Assembled
 from evalreport.experiment.experiment import Cohort, Experiment, Model, Split
-from evalreport.experiment.parts import RunRows, grouped
+from evalreport.experiment.parts import PlacedRun, grouped
 from evalreport.experiment.side_columns import unused_columns
 from evalreport.experiment.split_column import split_columns
 from evalreport.experiment.stacked import names_runs
@@ -41,7 +41,7 @@ class RunOrigin:
     cohort: tuple[int, ...]  # the runs on the same rows, this one among them
     split: tuple[Sequence[Held], str] | None  # the columns that say which rows are of which split, and its own
     named: Mapping[Held, str]  # the value of its rows in a column of stacked models or of seeds
-    drops_gaps: bool  # rows that any run of the cohort has no prediction for are left out
+    drops_missing: bool  # rows that any run of the cohort has no prediction for are left out
     key: Held | None  # without one, a row is known by its place
     group: Held | None
     weight: Held | None
@@ -119,12 +119,12 @@ class Tracer:
     def _type_of(self, held: Held) -> Any:
         return self.tables[held.table][held.name].cells.data.type
 
-    def table_of(self, run: RunRows) -> int:
-        cells = run.entry.table.columns[0].cells
+    def table_of(self, run: PlacedRun) -> int:
+        cells = run.run_table.table.columns[0].cells
         return next(index for index, table in enumerate(self.tables) if table.columns[0].cells is cells)
 
-    def places_of(self, run: RunRows) -> Array:
-        return run.entry.table.columns[0].select(self.pilots[self.table_of(run)].places)
+    def places_of(self, run: PlacedRun) -> Array:
+        return run.run_table.table.columns[0].select(self.pilots[self.table_of(run)].places)
 
     def beside(self, table: int) -> list[int]:
         """This table first, and then those that have the same rows in each batch."""
@@ -161,24 +161,24 @@ class Tracer:
                 "Add it",
             )
 
-        drops_gaps = any(runs[at].entry.without_prediction for at in cohort)
-        if drops_gaps and not is_in_step:
+        drops_missing = any(runs[at].run_table.without_prediction for at in cohort)
+        if drops_missing and not is_in_step:
             raise UnsupportedError(
                 f"--drop-missing needs the runs' rows side by side, which the {self.engine.name} engine has only in "
                 "one table, or in files in the same order",
                 "Drop those rows first",
             )
-        own = {name: spelled(run.entry.table.names, name) for name in (options.run_column, options.seed) if name}
+        own = {name: spelled(run.run_table.table.names, name) for name in (options.run_column, options.seed) if name}
         sample, ids = model.runs[run.part.seed].sample, model.row_names.ids
-        is_grouped, is_whole_table = sample.groups is not None, len(run.entry) == self.tables[table].length
+        is_grouped, is_whole_table = sample.groups is not None, len(run.run_table) == self.tables[table].length
         is_bare = is_whole_table and not (self.key or is_grouped or options.group or options.fold)
         return RunOrigin(
             table=table,
             schema=self.assembled.readings.schemas[index],
             cohort=tuple(cohort),
             split=self._split(run, table),
-            named={Held(table, name): name_of(run.entry.table[name], 0) for name in own.values() if name},
-            drops_gaps=drops_gaps,
+            named={Held(table, name): name_of(run.run_table.table[name], 0) for name in own.values() if name},
+            drops_missing=drops_missing,
             key=self._key(run, self._is_in_order(index), is_grouped),
             group=held(model.cohort.group_column) if is_grouped else None,
             weight=held(options.weight) if options.weight else None,
@@ -192,7 +192,7 @@ class Tracer:
             copy_lengths=copy_lengths(self.pilots[table].rows, sample.truth) if is_bare else [],
         )
 
-    def _split(self, run: RunRows, table: int) -> tuple[list[Held], str] | None:
+    def _split(self, run: PlacedRun, table: int) -> tuple[list[Held], str] | None:
         column = self.assembled.options.split
         is_whole_table = run.part.table.length == self.tables[table].length
         for each in self.beside(table) if column and not is_whole_table else ():
@@ -200,11 +200,11 @@ class Tracer:
                 return [Held(each, name) for name in names], run.part.split
         return None
 
-    def _key(self, run: RunRows, is_in_order: bool, is_grouped: bool) -> Held | None:
+    def _key(self, run: PlacedRun, is_in_order: bool, is_grouped: bool) -> Held | None:
         """An id that repeats pairs the runs only if its rows are a group."""
         table = self.table_of(run)
         if self.key:
-            hashes = run.entry.table.columns[0].select(self.key.hashes(table, self.pilots[table].cells))
+            hashes = run.run_table.table.columns[0].select(self.key.hashes(table, self.pilots[table].cells))
             if len(np.unique(hashes)) == len(hashes) or (is_grouped and not is_in_order):
                 return Held(table, self.key.columns[table].strip())
         if is_in_order:
@@ -215,10 +215,10 @@ class Tracer:
             "Name it with --id",
         )
 
-    def _may_stack(self, run: RunRows, table: int) -> list[Held]:
+    def _may_stack(self, run: PlacedRun, table: int) -> list[Held]:
         """With an id, the pilot holds each of its cases under every value, and has shown whether they repeat."""
-        names = [] if self.key else filter(names_runs, unused_columns(run.entry, self.assembled.options))
-        cells = [run.entry.table[name].cells for name in names]
+        names = [] if self.key else filter(names_runs, unused_columns(run.run_table, self.assembled.options))
+        cells = [run.run_table.table[name].cells for name in names]
         return [
             Held(table, each.name) for each in cells if not each.is_vector and 1 < len(each.encoded[1]) <= limits.RUNS
         ]

@@ -14,7 +14,7 @@ from evalreport.engines.tables import pilot_table, stored_name
 from evalreport.errors import EvalReportError
 from evalreport.experiment.build import Assembled
 from evalreport.experiment.groups import FEWEST_GROUPS
-from evalreport.experiment.parts import Part
+from evalreport.experiment.parts import SourcePart
 from evalreport.experiment.side_columns import unused_columns
 from evalreport.options import OFF, Options
 from evalreport.schema import conventions, ids
@@ -29,7 +29,7 @@ _MOST_ROWS_OF_AN_ID = 100
 _CLEARLY_MORE = 1.1  # the estimates of crowding are 2% off
 _LEAST_DISTINCT = 1 / 3  # of the first rows, for a column that is only named like an id
 
-Assemble = Callable[[Sequence[Part], Options], Assembled]
+Assemble = Callable[[Sequence[SourcePart], Options], Assembled]
 
 
 class Piloted(NamedTuple):
@@ -43,7 +43,7 @@ class Piloted(NamedTuple):
         return all(len(pilot.places) == pilot.rows for pilot in self.pilots)
 
 
-def piloted(engine: Engine, parts: Sequence[Part], assemble: Assemble, options: Options) -> Piloted:
+def piloted(engine: Engine, parts: Sequence[SourcePart], assemble: Assemble, options: Options) -> Piloted:
     """Only the columns that a reading looks at are surveyed. The first rows show which, nearly always."""
     wanted: list[set[str]] = [set() for _ in parts]
 
@@ -88,14 +88,16 @@ def _coarser_group(found: Piloted) -> str | None:
     """Of several ids that repeat, the group leaves the fewest independent rows. A sample can mislead on that."""
     experiment, runs, _, leading, options = found.assembled
     chosen = experiment.test_sets[0].models[0].cohort.group_column
-    entry = runs[leading].entry
+    run_table = runs[leading].run_table
     crowding = {name: size for pilot in found.pilots for name, size in pilot.crowding.items()}
     if options.group or chosen not in crowding:
         return None
     others = [
-        name for name in unused_columns(entry, options) if name in crowding and ids.may_be_ids([entry.table[name]])
+        name
+        for name in unused_columns(run_table, options)
+        if name in crowding and ids.may_be_ids([run_table.table[name]])
     ]
-    enough = [name for name in others if len(entry.table[name].cells.encoded[1]) >= FEWEST_GROUPS]
+    enough = [name for name in others if len(run_table.table[name].cells.encoded[1]) >= FEWEST_GROUPS]
     coarsest = max(enough, key=crowding.__getitem__, default=chosen)
     return coarsest if crowding[coarsest] > _CLEARLY_MORE * crowding[chosen] else None
 

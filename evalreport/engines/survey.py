@@ -146,7 +146,7 @@ def _cells(table: pa.Table, name: str) -> Cells:
 
 def _add_crowding(column: Column, places: Array, sums: Sums) -> None:
     if not column.cells.is_vector:
-        hashes = np.where(column.gaps(), ~mixed(places), cell_hashes(column.cells.data))
+        hashes = np.where(column.missing(), ~mixed(places), cell_hashes(column.cells.data))
         sums.tally(column.name, buckets_of(hashes), BUCKETS, signs_of(hashes))
 
 

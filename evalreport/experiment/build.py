@@ -8,7 +8,7 @@ from evalreport.experiment.dropped_rows import without_unlabelled_tests
 from evalreport.experiment.experiment import Experiment
 from evalreport.experiment.models import Assembler
 from evalreport.experiment.names import Lineup
-from evalreport.experiment.parts import TRAIN, VALIDATION, Part, RunRows, refuse_shared_column
+from evalreport.experiment.parts import TRAIN, VALIDATION, PlacedRun, SourcePart, refuse_shared_column
 from evalreport.experiment.read_as import read_as
 from evalreport.experiment.reading import Readings, read_tables
 from evalreport.experiment.roles import in_order_of_history, roles_of
@@ -26,20 +26,20 @@ class Assembled(NamedTuple):
     """An experiment with how it was read, by which an engine reads further rows."""
 
     experiment: Experiment
-    runs: list[RunRows]  # in the order of the readings
+    runs: list[PlacedRun]  # in the order of the readings
     readings: Readings
     leading: int  # the place of the reference's first test set
     options: Options  # with the split column that was found
 
 
 def build_experiment(
-    parts: Sequence[Part], labels: Table | None, train: Table | None, gated: Collection[str], options: Options
+    parts: Sequence[SourcePart], labels: Table | None, train: Table | None, gated: Collection[str], options: Options
 ) -> Experiment:
     return assemble(parts, labels, train, gated, options).experiment
 
 
 def assemble(
-    parts: Sequence[Part], labels: Table | None, train: Table | None, gated: Collection[str], options: Options
+    parts: Sequence[SourcePart], labels: Table | None, train: Table | None, gated: Collection[str], options: Options
 ) -> Assembled:
     refuse_shared_column(options)
     column = split_column([*(part.table for part in parts), *filter(None, [labels])], options)
@@ -57,7 +57,7 @@ def assemble(
     leading = next(place for place, run in enumerate(runs) if run.model == roles.reference)
     cuts = _thresholds(lineup, options)
     train = train or aligned.unpredicted_training
-    readings = read_tables([run.entry for run in runs], leading, [cuts[run.model] for run in runs], train, options)
+    readings = read_tables([run.run_table for run in runs], leading, [cuts[run.model] for run in runs], train, options)
 
     assembler = Assembler(lineup.names, readings, {run: place for place, run in enumerate(runs)}, gated, options)
     splits = {name: assembler.split(name, members, name in aligned.judged) for name, members in aligned.runs.items()}
@@ -70,13 +70,13 @@ def assemble(
         candidate=None if roles.candidate is None else lineup.names[roles.candidate],
         notes=[*readings.notes, *withheld, *aligned.notes],
         skipped=skipped,
-        sliceable=sliceable(runs[leading].entry, options),
+        sliceable=sliceable(runs[leading].run_table, options),
         has_incumbent=roles.has_incumbent,
         training=training,
         validation=None if VALIDATION in aligned.judged else splits.get(VALIDATION),
         training_labels=readings.training_labels or fitted_on,
     )
-    line = read_as(experiment, runs[leading].entry, readings.roles, options)
+    line = read_as(experiment, runs[leading].run_table, readings.roles, options)
     return Assembled(replace(experiment, read_as=line), runs, readings, leading, options)
 
 

@@ -6,26 +6,26 @@ import numpy as np
 
 from evalreport.errors import EvalReportError
 from evalreport.experiment.dropped_rows import has_no_predictions
-from evalreport.experiment.reading import read_tables, run_tables
+from evalreport.experiment.reading import read_tables, run_tables_in
 from evalreport.options import Options
 from evalreport.schema.run_table import RunTable
-from evalreport.sources.table import Loaded, Table
+from evalreport.sources.table import LoadedTable, Table
 
 _NO_VALUES = "its output is empty or not finite on every row. Check whether its training diverged."
 
 
-def faults_of(tables: Sequence[Loaded], labels: Table | None, options: Options) -> dict[Loaded, str]:
+def faults_of(tables: Sequence[LoadedTable], labels: Table | None, options: Options) -> dict[LoadedTable, str]:
     """Each with its cause and remedy. Logged predictions can be corrected, so they count only if they hold no value."""
-    faults: dict[Loaded, str] = {}
-    unread: dict[Loaded, EvalReportError] = {}
-    scored: dict[Loaded, list[RunTable]] = {}
+    faults: dict[LoadedTable, str] = {}
+    unread: dict[LoadedTable, EvalReportError] = {}
+    scored: dict[LoadedTable, list[RunTable]] = {}
     for loaded in tables:
         is_scored = bool(loaded.table.outputs)
         try:
-            runs = run_tables(loaded, labels, options)
+            runs = run_tables_in(loaded, labels, options)
             if all(map(has_no_predictions, runs)):
                 faults[loaded] = _NO_VALUES
-            elif is_scored and not options.drop_missing and (fault := _gaps_in(runs)):
+            elif is_scored and not options.drop_missing and (fault := _missing_outputs_fault(runs)):
                 faults[loaded] = fault
             elif is_scored:
                 scored[loaded] = runs
@@ -43,8 +43,8 @@ def faults_of(tables: Sequence[Loaded], labels: Table | None, options: Options) 
     return faults
 
 
-def _gaps_in(runs: Sequence[RunTable]) -> str | None:
-    count = max((int(missing.sum()) for run in runs for _, missing in run.gaps()), default=0)
+def _missing_outputs_fault(runs: Sequence[RunTable]) -> str | None:
+    count = max((int(missing.sum()) for run in runs for _, missing in run.missing_outputs()), default=0)
     if not count:
         return None
     return (
@@ -55,12 +55,12 @@ def _gaps_in(runs: Sequence[RunTable]) -> str | None:
 
 def _refusal(runs: Sequence[RunTable], options: Options) -> EvalReportError | None:
     try:
-        read_tables(list(map(_without_gaps, runs)), 0, [None] * len(runs), None, options)
+        read_tables(list(map(_with_outputs_only, runs)), 0, [None] * len(runs), None, options)
     except EvalReportError as error:
         return error
     return None
 
 
-def _without_gaps(run: RunTable) -> RunTable:
-    masks = [missing for _, missing in run.gaps()]
+def _with_outputs_only(run: RunTable) -> RunTable:
+    masks = [missing for _, missing in run.missing_outputs()]
     return run.take(np.flatnonzero(~np.any(masks, axis=0))) if masks else run

@@ -14,16 +14,16 @@ from evalreport.common import limits
 from evalreport.common.parallel import parallel_map
 from evalreport.errors import ARRAYS_HINT, EvalReportError, NoPredictionsError
 from evalreport.experiment.faults import faults_of
-from evalreport.experiment.parts import Part
+from evalreport.experiment.parts import SourcePart
 from evalreport.experiment.roles import refuse_skipped_candidate
 from evalreport.experiment.wanted import Wanted, are_repeats, is_path, is_whole_source, names_runs, reference_to_join
 from evalreport.options import Options
 from evalreport.results.source import Source
 from evalreport.schema.recognise import header_test, prediction_test
 from evalreport.schema.roles import FreeColumns, no_column_for, require, spelled
-from evalreport.sources.files import Reader, folder_contents, is_one_table
+from evalreport.sources.files import FileReader, folder_contents, is_one_table
 from evalreport.sources.memory import read_memory
-from evalreport.sources.table import Loaded, Table
+from evalreport.sources.table import LoadedTable, Table
 from evalreport.tracking.addresses import is_address, split_address
 
 
@@ -37,11 +37,11 @@ class Gatherer:
 
     def __init__(self, options: Options) -> None:
         self.options = options
-        self.reader = Reader(header_test(options), options.encoding, options.sheet)
+        self.reader = FileReader(header_test(options), options.encoding, options.sheet)
         self.paths = [Path(options.config)] if options.config else []
         self.skipped: list[str] = []
         self.failed: list[str] = []
-        self.fetched: dict[str, list[Loaded]] = {}
+        self.fetched: dict[str, list[LoadedTable]] = {}
 
     def beside(self, source: Any, name: str) -> Table | None:
         """A table that an option gives, which is no run."""
@@ -57,14 +57,14 @@ class Gatherer:
             return loaded.table
         return None if source is None else self.open_one(source, name).table
 
-    def open_one(self, source: Any, name: str) -> Loaded:
+    def open_one(self, source: Any, name: str) -> LoadedTable:
         if not is_path(source):
-            return Loaded(read_memory(name, source), name, Source("in memory"))
+            return LoadedTable(read_memory(name, source), name, Source("in memory"))
         loaded = self.reader.read(Path(source))
         self.paths += loaded.paths
         return loaded
 
-    def runs(self, sources: Sequence[Any], labels: Table | None = None) -> list[Part]:
+    def runs(self, sources: Sequence[Any], labels: Table | None = None) -> list[SourcePart]:
         wanted = [each for position, source in enumerate(sources, 1) for each in self._expanded(source, position)]
         if len(wanted) > limits.RUNS:
             raise EvalReportError(f"There are {len(wanted):,} sources; the limit is {limits.RUNS:,} runs.")
@@ -79,14 +79,14 @@ class Gatherer:
         refuse_skipped_candidate(list(map(str, passed_over.values())), self.options)
         self.skipped = sorted([*self.skipped, *passed_over])
         parts = [part for each in opened if isinstance(each, list) for part in each]
-        parts += [Part(loaded, owner=loaded) for loaded in of_experiment]
+        parts += [SourcePart(loaded, owner=loaded) for loaded in of_experiment]
         if not parts:
             raise EvalReportError(
                 "Nothing to evaluate. Give prediction files, a folder, runs:/ID or --experiment NAME."
             )
         return parts + [replace(part, is_reference=True) for each in joining for part in self._parts(each)]
 
-    def _fetch(self, addresses: Sequence[str], labels: Table | None) -> list[Loaded]:
+    def _fetch(self, addresses: Sequence[str], labels: Table | None) -> list[LoadedTable]:
         """Everything from MLflow, in one session. It keeps the addresses' tables, and returns the experiment's."""
         options = self.options
         if not addresses and not options.experiment:
@@ -115,7 +115,7 @@ class Gatherer:
             raise EvalReportError(no_column_for("the truth", data, "Name it with --truth"))
         return require(data, options.truth, "--truth") if options.truth else usual
 
-    def _open(self, wanted: Wanted) -> list[Part] | NoPredictionsError:
+    def _open(self, wanted: Wanted) -> list[SourcePart] | NoPredictionsError:
         try:
             return self._parts(wanted)
         except NoPredictionsError as error:
@@ -123,16 +123,16 @@ class Gatherer:
                 raise
             return error
 
-    def _parts(self, wanted: Wanted) -> list[Part]:
+    def _parts(self, wanted: Wanted) -> list[SourcePart]:
         name, source, is_optional, seed = wanted
         address = source if is_address(source) else ""
         tables = self.fetched[address] if address else [self.open_one(source, f"{name}[{seed}]" if seed else name)]
 
-        def part(loaded: Loaded) -> Part:
+        def part(loaded: LoadedTable) -> SourcePart:
             # The models or splits that one address gives keep the endings that tell them apart.
             ending = re.findall(r"/[^/]*$|_[a-z]+$", loaded.name)[0] if len(tables) > 1 else ""
             loaded = replace(loaded, name=name + ending if name else loaded.name, optional=is_optional)
-            return Part(loaded, owner=name if seed else loaded, seed=seed, address=address)
+            return SourcePart(loaded, owner=name if seed else loaded, seed=seed, address=address)
 
         return [part(loaded) for loaded in tables]
 

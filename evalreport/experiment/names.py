@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from evalreport.errors import EvalReportError, listing, unknown
-from evalreport.experiment.parts import RunRows, grouped
+from evalreport.experiment.parts import PlacedRun, grouped
 from evalreport.schema.run_table import RunTable
 
 
 class Lineup:
     """The models, in the order given."""
 
-    def __init__(self, runs: Sequence[RunRows], given: Sequence[str]) -> None:
+    def __init__(self, runs: Sequence[PlacedRun], given: Sequence[str]) -> None:
         self._runs = runs
-        self.names = _run_names([each[0].entry for each in grouped(runs, lambda run: run.model).values()], given)
+        self.names = _run_names([each[0].run_table for each in grouped(runs, lambda run: run.model).values()], given)
 
     def index_of(self, wanted: str, flag: str) -> int:
         """By name, or else by path, address, or MLflow run id or its first eight digits."""
@@ -38,15 +38,17 @@ def is_same_path(path: Path, other: str) -> bool:
     return path.resolve() == Path(other).resolve()
 
 
-def _run_names(entries: Sequence[RunTable], given: Sequence[str]) -> list[str]:
-    if len(given) > len(entries) or len(set(given)) < len(given):
-        raise EvalReportError(f"--name gives {listing(given)} for {len(entries)} runs. Give each one name of its own.")
-    names = [*given, *(entry.name for entry in entries[len(given) :])]
+def _run_names(run_tables: Sequence[RunTable], given: Sequence[str]) -> list[str]:
+    if len(given) > len(run_tables) or len(set(given)) < len(given):
+        raise EvalReportError(
+            f"--name gives {listing(given)} for {len(run_tables)} runs. Give each one name of its own."
+        )
+    names = [*given, *(run_table.name for run_table in run_tables[len(given) :])]
     for name, count in Counter(names).items():
         if count == 1:
             continue
         alike = [index for index in range(len(given), len(names)) if names[index] == name]
-        choices = [*zip(*(_qualified(entries[index]) for index in alike), strict=False)]
+        choices = [*zip(*(_qualified(run_tables[index]) for index in alike), strict=False)]
         choices.append(tuple(f"{name} ({index + 1})" for index in alike))
         chosen = next(each for each in choices if len(set(each) - set(names)) == len(alike))
         for index, distinct in zip(alike, chosen, strict=True):
@@ -54,8 +56,8 @@ def _run_names(entries: Sequence[RunTable], given: Sequence[str]) -> list[str]:
     return names
 
 
-def _qualified(entry: RunTable) -> Sequence[str]:
-    loaded = entry.loaded
-    if entry.name == loaded.name:
+def _qualified(run_table: RunTable) -> Sequence[str]:
+    loaded = run_table.loaded
+    if run_table.name == loaded.name:
         return loaded.qualifiers
-    return [f"{table}/{entry.name}" for table in (loaded.name, *loaded.qualifiers)]
+    return [f"{table}/{run_table.name}" for table in (loaded.name, *loaded.qualifiers)]

@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 from evalreport.errors import EvalReportError, quoted
 from evalreport.options import Options, flag_of
 from evalreport.schema.run_table import RunTable
-from evalreport.sources.table import Loaded, Table
+from evalreport.sources.table import LoadedTable, Table
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -49,10 +49,10 @@ def cut_out(name: str, found: re.Match[str]) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    """A source, or some of its rows."""
+class SourcePart:
+    """A source, or its rows of one seed or split, before its columns have roles."""
 
-    loaded: Loaded
+    loaded: LoadedTable
     owner: Hashable  # equal for the parts of one model
     seed: str = ""
     split: str = ""
@@ -85,11 +85,15 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
-class RunRows:
-    """One model of a part, whose columns have their roles."""
+class PlacedRun:
+    """A run's table with its place in the experiment: which model, seed and split it is, and whose rows it shares."""
 
-    part: Part
-    entry: RunTable
+    part: SourcePart
+    run_table: RunTable
     model: int  # its place among the models
     unique_ids: str = ""  # a column that is known not to repeat, which need not be looked at again
     cohort: int = 0  # equal, within a split, for those on the same rows
+
+    @property
+    def origin_name(self) -> str:
+        return self.run_table.table.origin.name

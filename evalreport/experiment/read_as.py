@@ -19,8 +19,8 @@ _MEANINGFUL = re.compile(
 )
 
 
-def read_as(experiment: Experiment, entry: RunTable, roles: ColumnRoles, options: Options) -> str:
-    """Of the reference, whose first test set is `entry`."""
+def read_as(experiment: Experiment, run_table: RunTable, roles: ColumnRoles, options: Options) -> str:
+    """Of the reference, whose first test set is `run_table`."""
     judged = {split.name: model for split in experiment.test_sets if (model := split.model(experiment.reference))}
     clauses = [_rows(judged, experiment.task, options)]
     beside = {"training": experiment.training, "validation": experiment.validation}
@@ -31,7 +31,7 @@ def read_as(experiment: Experiment, entry: RunTable, roles: ColumnRoles, options
         clauses.append(f"{seeds[0]} to {seeds[-1]} seeds" if len(seeds) > 1 else f"{seeds[0]} seeds")
     clauses.append(roles.text.rstrip("."))
     group = next(iter(judged.values())).cohort.group_column
-    if unused := list(dict.fromkeys([*roles.unused, *_meaningful(entry, group, options)])):
+    if unused := list(dict.fromkeys([*roles.unused, *_meaningful(run_table, group, options)])):
         clauses.append(f"not used: {series([f'`{name}`' for name in unused], 6)}")
     return "; ".join(clauses)
 
@@ -56,25 +56,25 @@ def _rows(judged: dict[str, Model], task: Task, options: Options) -> str:
     return f"{text}, weighted by `{options.weight}`" if options.weight else text
 
 
-def _meaningful(entry: RunTable, group: str, options: Options) -> Sequence[str]:
+def _meaningful(run_table: RunTable, group: str, options: Options) -> Sequence[str]:
     """Unused columns that are named like a weight, a fold, a model or an entity, and that say something."""
 
     def divides_rows(name: str) -> bool:
-        column = entry.table[name]
-        return not column.cells.is_vector and 1 < int(ids.joint_codes([column])[0].max()) + 1 < len(entry)
+        column = run_table.table[name]
+        return not column.cells.is_vector and 1 < int(ids.joint_codes([column])[0].max()) + 1 < len(run_table)
 
-    declared = ids.declared_id(entry.table, options)
+    declared = ids.declared_id(run_table.table, options)
     found = []
-    for name in unused_columns(entry, options):
+    for name in unused_columns(run_table, options):
         if name == group or (declared and name == declared.name):
             continue
-        may_group = ids.names_entities(name) and not group and _repeats_early(entry, name)
+        may_group = ids.names_entities(name) and not group and _repeats_early(run_table, name)
         if _MEANINGFUL.fullmatch(name_key(name)) or ((may_group or names_runs(name)) and divides_rows(name)):
             found.append(name)
     return found
 
 
-def _repeats_early(entry: RunTable, name: str) -> bool:
+def _repeats_early(run_table: RunTable, name: str) -> bool:
     """An id with too few values to be the group repeats within its first rows."""
-    head = entry.table[name].cells.head
+    head = run_table.table[name].cells.head
     return len(set(map(str, head))) < len(head)

@@ -16,7 +16,7 @@ from evalreport.schema.layouts import runs_in
 from evalreport.schema.roles import FreeColumns, spelled
 from evalreport.schema.run_table import RunTable
 from evalreport.schema.schema import Schema
-from evalreport.sources.table import Loaded, Table
+from evalreport.sources.table import LoadedTable, Table
 from evalreport.stats.rows import Prediction, Sample
 from evalreport.tasks import all_layouts, reader_of, task_named, task_options
 from evalreport.tasks.choice import other_reading, task_of
@@ -46,7 +46,7 @@ class Readings:
     roles: ColumnRoles  # of the leading table
 
 
-def run_tables(loaded: Loaded, labels: Table | None, options: Options) -> list[RunTable]:
+def run_tables_in(loaded: LoadedTable, labels: Table | None, options: Options) -> list[RunTable]:
     """The runs that a table holds."""
     if options.task:
         task_named(options.task)  # a mistyped one is refused before any layout heeds it

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from evalreport.common.formatting import numbers_by_value
 from evalreport.errors import EvalReportError, listing
 from evalreport.experiment.names import Lineup
-from evalreport.experiment.parts import Part, RunRows
+from evalreport.experiment.parts import PlacedRun, SourcePart
 from evalreport.options import Options
 
 _REGISTERED_MODEL = re.compile(r"models:/(?!m-[0-9a-f]{32})")
@@ -24,7 +24,7 @@ class Roles(NamedTuple):
     has_incumbent: bool
 
 
-def in_order_of_history(parts: Sequence[Part], options: Options) -> list[Part]:
+def in_order_of_history(parts: Sequence[SourcePart], options: Options) -> list[SourcePart]:
     """Oldest first: as given, but an experiment's runs by their start, and a folder's files by their numbers."""
     if not options.history:
         return list(parts)
@@ -55,7 +55,7 @@ def refuse_skipped_candidate(skipped: Sequence[str], options: Options) -> None:
         )
 
 
-def roles_of(lineup: Lineup, judged: Sequence[RunRows], options: Options) -> Roles:
+def roles_of(lineup: Lineup, judged: Sequence[PlacedRun], options: Options) -> Roles:
     """`judged` are the aligned runs of the first test set."""
     parts = {run.model: run.part for run in judged}
     cohorts = {run.model: run.cohort for run in judged}

@@ -27,25 +27,25 @@ class RowKeys:
     is_by_order: bool = False  # the ids repeat, so they can only confirm the order of the rows
 
 
-def declared_codes(entries: Sequence[RunTable], options: Options) -> list[Array | None]:
+def declared_codes(run_tables: Sequence[RunTable], options: Options) -> list[Array | None]:
     """Of each run's id column. A million ids of text take longer to match than to score, so it is done once."""
-    declared = [ids.declared_id(entry.table, options) for entry in entries]
+    declared = [ids.declared_id(run_table.table, options) for run_table in run_tables]
     codes = iter(ids.joint_codes(list(filter(None, declared))) if any(declared) else [])
     return [next(codes) if column else None for column in declared]
 
 
-def row_keys(entries: Sequence[RunTable], id_codes: Sequence[Array | None], options: Options) -> RowKeys:
-    declared = [ids.declared_id(entry.table, options) for entry in entries]
+def row_keys(run_tables: Sequence[RunTable], id_codes: Sequence[Array | None], options: Options) -> RowKeys:
+    declared = [ids.declared_id(run_table.table, options) for run_table in run_tables]
     is_settled = options.id or (all(declared) and not all(map(_counts_rows, filter(None, declared))))
-    if not is_settled and len({id(entry.table) for entry in entries}) > 1:
-        found = _by_other_columns(entries, options)
+    if not is_settled and len({id(run_table.table) for run_table in run_tables}) > 1:
+        found = _by_other_columns(run_tables, options)
         if found:
             return found
     known = [codes for codes in id_codes if codes is not None]
     names = [declared[0].name] if declared[0] and all(declared) else []
     if _are_unique(known):
         return RowKeys(list(id_codes), names, are_unique=True)
-    having = [entry for entry, column in zip(entries, declared, strict=True) if column]
+    having = [run_table for run_table, column in zip(run_tables, declared, strict=True) if column]
     keys = iter(_made_unique(known, having, options.fold))
     return RowKeys([next(keys) if column else None for column in declared], names)
 
@@ -60,10 +60,10 @@ def _counts_rows(column: Column) -> bool:
     return all(column.text(row) == str(row + int(column.text(0))) for row in (last // 3, last // 2, last))
 
 
-def _by_other_columns(entries: Sequence[RunTable], options: Options) -> RowKeys | None:
-    taken = [column.name for entry in entries for column in entry.columns]
+def _by_other_columns(run_tables: Sequence[RunTable], options: Options) -> RowKeys | None:
+    taken = [column.name for run_table in run_tables for column in run_table.columns]
     taken += filter(None, (options.fold, options.run_column, options.seed, options.split, options.weight))
-    shared = ids.shared_columns([entry.table for entry in entries], taken)
+    shared = ids.shared_columns([run_table.table for run_table in run_tables], taken)
     named = {
         columns[0].name: ids.joint_codes(columns)
         for columns in shared
@@ -73,11 +73,11 @@ def _by_other_columns(entries: Sequence[RunTable], options: Options) -> RowKeys 
     # One that only counts the rows would hide what another shows.
     for name, codes in sorted(unique.items(), key=lambda item: (_are_equal(item[1]), not _overlap(item[1]))):
         return RowKeys(list(codes), [name], are_unique=True)
-    for columns in _unnamed_ids(entries, shared):
+    for columns in _unnamed_ids(run_tables, shared):
         codes = ids.joint_codes(columns)
-        if _are_unique(codes) and _overlap(codes) and _truths_agree(entries, codes):
+        if _are_unique(codes) and _overlap(codes) and _truths_agree(run_tables, codes):
             return RowKeys(list(codes), [columns[0].name])
-    if indexed := _by_index(entries):
+    if indexed := _by_index(run_tables):
         return indexed
     # A column with one value in each run names the run.
     repeating = {name: codes for name, codes in named.items() if ids.names_entities(name) and any(map(np.ptp, codes))}
@@ -90,38 +90,43 @@ def _by_other_columns(entries: Sequence[RunTable], options: Options) -> RowKeys 
     return RowKeys(list(keys), list(repeating), is_by_order=True)
 
 
-def _unnamed_ids(entries: Sequence[RunTable], shared: list[list[Column]]) -> Iterator[list[Column]]:
+def _unnamed_ids(run_tables: Sequence[RunTable], shared: list[list[Column]]) -> Iterator[list[Column]]:
     """A first column, or text that does not repeat, such as a prompt. It may align runs, but never parts them."""
     others = [columns for columns in shared if not ids.is_named_like_id(columns[0].name)]
-    sources = grouped(entries, lambda entry: entry.table.preview).values()
+    sources = grouped(run_tables, lambda run_table: run_table.table.preview).values()
     previews = [alike[0].table.preview() for alike in sources] if others else []
     for columns in others:
         heads = [[str(cell) for cell in preview.get(columns[0].name, ())] for preview in previews]
-        is_first = all(entry.table.names[0] == column.name for entry, column in zip(entries, columns, strict=True))
+        is_first = all(
+            run_table.table.names[0] == column.name for run_table, column in zip(run_tables, columns, strict=True)
+        )
         is_distinct = all(len(set(head)) == len(head) >= _FEWEST_TO_TELL for head in heads)
-        has_moved = any(head != heads[0] for head in heads) or len(set(map(len, entries))) > 1
+        has_moved = any(head != heads[0] for head in heads) or len(set(map(len, run_tables))) > 1
         is_text = is_distinct and has_moved and not columns[0].cells.is_numeric
         if (is_first or is_text) and ids.may_be_ids(columns):
             yield columns
 
 
-def _by_index(entries: Sequence[RunTable]) -> RowKeys | None:
+def _by_index(run_tables: Sequence[RunTable]) -> RowKeys | None:
     """pandas' index, saved without a name. It may have been reset, so it counts only if the truths bear it out."""
-    columns = [column for entry in entries for column in entry.table.unnamed[:1]]
-    if len(columns) < len(entries) or all(map(_counts_rows, columns)) or not ids.may_be_ids(columns):
+    columns = [column for run_table in run_tables for column in run_table.table.unnamed[:1]]
+    if len(columns) < len(run_tables) or all(map(_counts_rows, columns)) or not ids.may_be_ids(columns):
         return None
     codes = ids.joint_codes(columns)
     if not _are_unique(codes) or _are_equal(codes) or not _are_equal(list(map(np.sort, codes))):
         return None
-    return RowKeys(list(codes), [columns[0].name], are_unique=True) if _truths_agree(entries, codes) else None
+    return RowKeys(list(codes), [columns[0].name], are_unique=True) if _truths_agree(run_tables, codes) else None
 
 
-def _truths_agree(entries: Sequence[RunTable], codes: Sequence[Array]) -> bool:
+def _truths_agree(run_tables: Sequence[RunTable], codes: Sequence[Array]) -> bool:
     """Wherever the codes do. A rank, a time or a latency can look like an id, but fails this."""
-    for entry, own in zip(entries[1:], codes[1:], strict=True):
+    for run_table, own in zip(run_tables[1:], codes[1:], strict=True):
         found = ids.positions(codes[0], own)
         shared = np.flatnonzero(found >= 0)
-        if len(shared) and entries[0].truth.take(shared).disagreement(entry.truth.take(found[shared])) is not None:
+        if (
+            len(shared)
+            and run_tables[0].truth.take(shared).disagreement(run_table.truth.take(found[shared])) is not None
+        ):
             return False
     return True
 
@@ -140,11 +145,11 @@ def _overlap(codes: Sequence[Array]) -> bool:
     return any(in_several[each].mean() > 0.5 for each in codes)
 
 
-def _made_unique(keys: list[Array], entries: Sequence[RunTable], fold: str | None) -> list[Array]:
+def _made_unique(keys: list[Array], run_tables: Sequence[RunTable], fold: str | None) -> list[Array]:
     """Rows of one id are told apart by their fold, and then by their order."""
-    names = [spelled(entry.table.names, fold) if fold else None for entry in entries]
-    folds = [entry.table[name] for entry, name in zip(entries, names, strict=True) if name]
-    if len(folds) == len(entries):
+    names = [spelled(run_table.table.names, fold) if fold else None for run_table in run_tables]
+    folds = [run_table.table[name] for run_table, name in zip(run_tables, names, strict=True) if name]
+    if len(folds) == len(run_tables):
         keys = _paired(keys, ids.joint_codes(folds))
     return _paired(keys, [_occurrences(codes) for codes in keys])
 

@@ -13,8 +13,8 @@ from evalreport.experiment.dropped_rows import (
     without_other_classes,
     without_weightless,
 )
-from evalreport.experiment.parts import TRAIN, Part, RunRows, grouped
-from evalreport.experiment.reading import run_tables
+from evalreport.experiment.parts import TRAIN, PlacedRun, SourcePart, grouped
+from evalreport.experiment.reading import run_tables_in
 from evalreport.experiment.roles import refuse_skipped_candidate
 from evalreport.experiment.row_keys import declared_codes, row_keys
 from evalreport.experiment.seeds import refuse_unlike_seeds
@@ -25,12 +25,12 @@ from evalreport.schema.run_table import RunTable
 from evalreport.sources.table import Table
 
 
-def runs_of(parts: Sequence[Part], options: Options) -> tuple[list[RunRows], list[str]]:
+def runs_of(parts: Sequence[SourcePart], options: Options) -> tuple[list[PlacedRun], list[str]]:
     """With the sources that were skipped, since they hold no predictions."""
 
-    def attempt(part: Part) -> list[RunTable] | NoPredictionsError:
+    def attempt(part: SourcePart) -> list[RunTable] | NoPredictionsError:
         try:
-            return run_tables(part.loaded, part.labels, options)
+            return run_tables_in(part.loaded, part.labels, options)
         except NoPredictionsError as error:
             if not part.loaded.optional:
                 raise
@@ -40,10 +40,10 @@ def runs_of(parts: Sequence[Part], options: Options) -> tuple[list[RunRows], lis
     refused = {part.loaded.source.location: each for part, each in found.items() if not isinstance(each, list)}
     models: dict[Hashable, int] = {}
     runs = [
-        RunRows(part, entry, models.setdefault((part.owner, entry.name), len(models)))
-        for part, entries in found.items()
-        if isinstance(entries, list)
-        for entry in entries
+        PlacedRun(part, run_table, models.setdefault((part.owner, run_table.name), len(models)))
+        for part, run_tables in found.items()
+        if isinstance(run_tables, list)
+        for run_table in run_tables
     ]
     if not runs:
         raise next(iter(refused.values()))
@@ -55,17 +55,17 @@ def runs_of(parts: Sequence[Part], options: Options) -> tuple[list[RunRows], lis
 
 @dataclass(frozen=True)
 class AlignedSplits:
-    runs: dict[str, list[RunRows]]  # by split, the judged ones first
+    runs: dict[str, list[PlacedRun]]  # by split, the judged ones first
     judged: list[str]
     notes: list[str]
     unpredicted_training: Table | None  # training rows that have only their truth
 
 
-def aligned_splits(runs: Sequence[RunRows], names: Sequence[str], options: Options) -> AlignedSplits:
+def aligned_splits(runs: Sequence[PlacedRun], names: Sequence[str], options: Options) -> AlignedSplits:
     runs = sorted(runs, key=lambda run: run.model)
     judged = judged_splits(list(dict.fromkeys(run.part.split for run in runs)), names[0])
     usable, notes = without_other_classes(runs, judged, options)
-    unpredicted = [run for run in usable if run.part.split not in judged and has_no_predictions(run.entry)]
+    unpredicted = [run for run in usable if run.part.split not in judged and has_no_predictions(run.run_table)]
     by_split = grouped(usable, lambda run: run.part.split)
     aligned = {}
     for split in dict.fromkeys([*judged, *by_split]):
@@ -74,25 +74,25 @@ def aligned_splits(runs: Sequence[RunRows], names: Sequence[str], options: Optio
                 _refuse_absent(split, members, runs, names)
             aligned[split], said = _aligned(members, options, split in judged)
             notes += said if split in judged else []
-    training = next((run.entry.table for run in unpredicted if run.part.split == TRAIN), None)
+    training = next((run.run_table.table for run in unpredicted if run.part.split == TRAIN), None)
     return AlignedSplits(aligned, judged, list(dict.fromkeys(notes)), training)
 
 
-def _aligned(runs: list[RunRows], options: Options, is_judged: bool) -> tuple[list[RunRows], list[str]]:
-    entries = [run.entry for run in runs]
-    if len(set(map(type, entries))) == 1:  # runs of different tasks are refused when the task is chosen
-        entries = entries[0].reconciled(entries, options)
-        runs = [replace(run, entry=entry) for run, entry in zip(runs, entries, strict=True)]
-    id_codes = declared_codes(entries, options)
+def _aligned(runs: list[PlacedRun], options: Options, is_judged: bool) -> tuple[list[PlacedRun], list[str]]:
+    run_tables = [run.run_table for run in runs]
+    if len(set(map(type, run_tables))) == 1:  # runs of different tasks are refused when the task is chosen
+        run_tables = run_tables[0].reconciled(run_tables, options)
+        runs = [replace(run, run_table=run_table) for run, run_table in zip(runs, run_tables, strict=True)]
+    id_codes = declared_codes(run_tables, options)
     if is_judged:
-        for entry, codes in zip(entries, id_codes, strict=True):
-            refuse_stacked(entry, codes, options)
-    runs, notes = align(runs, row_keys(entries, id_codes, options), options, is_judged)
+        for run_table, codes in zip(run_tables, id_codes, strict=True):
+            refuse_stacked(run_table, codes, options)
+    runs, notes = align(runs, row_keys(run_tables, id_codes, options), options, is_judged)
     refuse_unlike_seeds(runs, is_judged)
     return without_missing(without_weightless(runs, options.weight), options.drop_missing, options.weight), notes
 
 
-def _refuse_absent(split: str, members: Sequence[RunRows], runs: Sequence[RunRows], names: Sequence[str]) -> None:
+def _refuse_absent(split: str, members: Sequence[PlacedRun], runs: Sequence[PlacedRun], names: Sequence[str]) -> None:
     present = {(run.model, run.part.seed) for run in members}
     for run in runs:
         if (run.model, run.part.seed) not in present:

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from evalreport.common import limits
 from evalreport.errors import EvalReportError, listing, quoted
-from evalreport.experiment.parts import Part, RunRows, cut_out, grouped
+from evalreport.experiment.parts import PlacedRun, SourcePart, cut_out, grouped
 from evalreport.schema.categories import categories_of
 from evalreport.schema.conventions import name_key
 from evalreport.schema.roles import columns_of, spelled
 from evalreport.tracking.parameters import is_hidden
 
 
-def with_seeds(parts: Sequence[Part], name: str | None) -> list[Part]:
+def with_seeds(parts: Sequence[SourcePart], name: str | None) -> list[SourcePart]:
     """A source that does not have the seed is a model that ran once."""
     if name is None:
         return list(parts)
@@ -28,7 +28,7 @@ def with_seeds(parts: Sequence[Part], name: str | None) -> list[Part]:
     return seeded
 
 
-def _by_column_or_name(part: Part, name: str) -> list[Part]:
+def _by_column_or_name(part: SourcePart, name: str) -> list[SourcePart]:
     """A name is like `rf_seed3.csv` or `rf/seed=3/predictions.csv`; or like `rf_3.csv`, if its column says 3."""
     if part.seed:
         return [part]
@@ -67,7 +67,7 @@ def _is_called(key: str, name: str) -> bool:
     return name_key(name) in (name_key(key), name_key(key.rpartition("__")[2]))
 
 
-def _logged_seed(part: Part, name: str) -> str:
+def _logged_seed(part: SourcePart, name: str) -> str:
     """Of several steps' seeds, each that is set."""
     parameters = part.loaded.source.parameters
     if key := spelled(parameters, name):
@@ -94,7 +94,7 @@ def settings_beside_seed(runs: Sequence[Mapping[str, str]], seeds: Sequence[str]
     return [{key: value for key, value in run.items() if key not in dropped} for run in runs]
 
 
-def _joined_by_parameter(parts: list[Part], name: str) -> list[Part]:
+def _joined_by_parameter(parts: list[SourcePart], name: str) -> list[SourcePart]:
     """Runs that are equal in all other parameters are one model."""
     seeds = {part: seed for part in parts if not part.seed and (seed := _logged_seed(part, name))}
     settings = settings_beside_seed([part.loaded.source.parameters for part in seeds], list(seeds.values()), name)
@@ -105,10 +105,10 @@ def _joined_by_parameter(parts: list[Part], name: str) -> list[Part]:
     endings = {key: key.rpartition("__")[2] for key in varying}
     short = endings if len(set(endings.values())) == len(endings) else {}
 
-    def stem(part: Part) -> str:
+    def stem(part: SourcePart) -> str:
         return without_seed(part.loaded.name, name, seeds[part])
 
-    models: list[list[Part]] = []
+    models: list[list[SourcePart]] = []
     for alike in grouped(others, lambda part: frozenset(others[part].items())).values():
         # Where a seed comes twice, the runs' names may still tell two models apart.
         by_stem = list(grouped(alike, stem).values())
@@ -123,36 +123,40 @@ def _joined_by_parameter(parts: list[Part], name: str) -> list[Part]:
             "Leave --seed out, or list each model's runs under its name in Python."
         )
 
-    joined: dict[Part, Part] = {}
+    joined: dict[SourcePart, SourcePart] = {}
     for repeats in models:
         first, stems = repeats[0], set(map(stem, repeats))
-        told_by = ", ".join(f"{short.get(key, key)}={others[first][key]}" for key in varying if key in others[first])
-        title = (stem(first) if len(stems) == 1 else "") or told_by or first.loaded.name
+        settings_text = ", ".join(
+            f"{short.get(key, key)}={others[first][key]}" for key in varying if key in others[first]
+        )
+        title = (stem(first) if len(stems) == 1 else "") or settings_text or first.loaded.name
         for part in repeats:
-            loaded = replace(part.loaded, name=title, qualifiers=(f"{title} ({told_by})",) if told_by else ())
+            loaded = replace(
+                part.loaded, name=title, qualifiers=(f"{title} ({settings_text})",) if settings_text else ()
+            )
             joined[part] = replace(part, loaded=loaded, owner=("seeds", first.owner), seed=seeds[part])
     return [joined.get(part, part) for part in parts]
 
 
-def refuse_unlike_seeds(runs: Sequence[RunRows], is_judged: bool) -> None:
+def refuse_unlike_seeds(runs: Sequence[PlacedRun], is_judged: bool) -> None:
     """The aligned runs of one split. Each seed may have drawn its own training and validation rows."""
     for first, *others in grouped(runs, lambda run: run.model).values():
         seen = {first.part.seed: first}
         for run in others:
             if earlier := seen.get(run.part.seed):
                 raise EvalReportError(
-                    f"{earlier.entry.table.origin.name} and {run.entry.table.origin.name} both hold the same rows' "
+                    f"{earlier.origin_name} and {run.origin_name} both hold the same rows' "
                     f"predictions for {_described(run)}. Leave one out, or give them names or parameters that differ."
                 )
             seen[run.part.seed] = run
             if run.cohort != first.cohort and is_judged:
                 raise EvalReportError(
-                    f"{run.entry.table.origin.name}: {_described(run)} is on other rows ({len(run.entry):,}) than seed "
-                    f"{first.part.seed} ({len(first.entry):,}), so their mean would mix two kinds of noise. "
+                    f"{run.origin_name}: {_described(run)} is on other rows ({len(run.run_table):,}) than seed "
+                    f"{first.part.seed} ({len(first.run_table):,}), so their mean would mix two kinds of noise. "
                     "Use --common-rows for the ids that all share. If each seed drew its own test rows, stack them in "
                     "one table and name the seed's column with --fold instead."
                 )
 
 
-def _described(run: RunRows) -> str:
-    return f"seed {run.part.seed} of {quoted(run.entry.name)}" if run.part.seed else quoted(run.entry.name)
+def _described(run: PlacedRun) -> str:
+    return f"seed {run.part.seed} of {quoted(run.run_table.name)}" if run.part.seed else quoted(run.run_table.name)

@@ -16,28 +16,28 @@ from evalreport.sources.column import Column
 from evalreport.sources.numbers import is_missing
 
 
-def unused_columns(entry: RunTable, options: Options) -> list[str]:
+def unused_columns(run_table: RunTable, options: Options) -> list[str]:
     """Those with no role. To show a column gives it none."""
     named = named_columns(replace(options, show=()))
-    used = {name_key(name) for name in (*named, *(column.name for column in entry.columns))}
-    return [name for name in dict.fromkeys(entry.table.names) if name_key(name) not in used]
+    used = {name_key(name) for name in (*named, *(column.name for column in run_table.columns))}
+    return [name for name in dict.fromkeys(run_table.table.names) if name_key(name) not in used]
 
 
-def columns_named(entries: Sequence[RunTable], name: str, flag: str) -> list[Column]:
+def columns_named(run_tables: Sequence[RunTable], name: str, flag: str) -> list[Column]:
     """In each of these runs that has one."""
     found = [
-        entry.table[own]
-        for entry in entries
-        if (own := name if name in entry.table else spelled(entry.table.names, name))
+        run_table.table[own]
+        for run_table in run_tables
+        if (own := name if name in run_table.table else spelled(run_table.table.names, name))
     ]
     if not found:
-        raise no_such_column(entries[0].table, name, flag)
+        raise no_such_column(run_tables[0].table, name, flag)
     return found
 
 
-def agreed_column(entries: Sequence[RunTable], name: str, flag: str) -> Column:
+def agreed_column(run_tables: Sequence[RunTable], name: str, flag: str) -> Column:
     """Of runs that are aligned."""
-    first, *others = columns_named(entries, name, flag)
+    first, *others = columns_named(run_tables, name, flag)
     for other in others:
         if (row := _first_difference(first, other)) is not None:
             raise other.refuse(

@@ -25,7 +25,7 @@ _GLANCE = 1000  # rows that show whether a column's texts repeat
 
 
 def slices_by_column(
-    entries: Sequence[RunTable], gated: Collection[str], options: Options
+    run_tables: Sequence[RunTable], gated: Collection[str], options: Options
 ) -> tuple[dict[str, Categories], list[str]]:
     """With the names of the columns of dates. A rule judges every slice of the `gated` ones, so none is pooled."""
     names = [name for name in options.slice if name != AUTO]
@@ -33,7 +33,7 @@ def slices_by_column(
         raise EvalReportError(f"{len(names)} columns to --slice; the limit is {limits.SLICE_COLUMNS}.")
     slices, dated = {}, []
     for name in names:
-        column = agreed_column(entries, name, "--slice")
+        column = agreed_column(run_tables, name, "--slice")
         if (days := column.dates()) is not None:
             slices[name] = periods_of(days)
             dated.append(name)
@@ -42,18 +42,18 @@ def slices_by_column(
     return slices, dated
 
 
-def searchable(entries: Sequence[RunTable], options: Options) -> dict[str, Column]:
+def searchable(run_tables: Sequence[RunTable], options: Options) -> dict[str, Column]:
     """For `--slice auto`: what describes the cases, from the first table that has it."""
     if AUTO not in options.slice:
         return {}
-    outputs = {column.name for entry in entries for column in entry.columns}
+    outputs = {column.name for run_table in run_tables for column in run_table.columns}
     found: dict[str, Column] = {}
     seen = set(outputs)
-    for entry in entries:
-        names = [name for name in unused_columns(entry, options) if name not in seen and _may_describe_cases(name)]
+    for run_table in run_tables:
+        names = [name for name in unused_columns(run_table, options) if name not in seen and _may_describe_cases(name)]
         seen.update(names)
-        entry.table.prefetch(names)
-        found |= {name: entry.table[name] for name in names if _has_slices(entry.table[name])}
+        run_table.table.prefetch(names)
+        found |= {name: run_table.table[name] for name in names if _has_slices(run_table.table[name])}
     return found
 
 
@@ -75,10 +75,10 @@ def _has_slices(column: Column) -> bool:
     return 2 * len(glance.unique()) <= len(glance) and not has_personal_cell(cells.encoded[1])
 
 
-def sliceable(entry: RunTable, options: Options) -> list[str]:
+def sliceable(run_table: RunTable, options: Options) -> list[str]:
     """Unused columns of text whose first rows show a few values, each several times."""
-    unused, found = set(unused_columns(entry, options)) - set(options.show), []
-    for name, cells in entry.table.preview().items() if unused else ():
+    unused, found = set(unused_columns(run_table, options)) - set(options.show), []
+    for name, cells in run_table.table.preview().items() if unused else ():
         if name in unused and not is_named_personal(name) and all(isinstance(cell, str | None) for cell in cells):
             distinct = [cell for cell in set(cells) if cell and not is_missing(cell)]
             is_few = 2 <= len(distinct) <= min(30, len(cells) // 5)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalreport.experiment.parts import SEPARATORS, TRAIN, VALIDATION, Part, cut_out, grouped, is_judged
+from evalreport.experiment.parts import SEPARATORS, TRAIN, VALIDATION, SourcePart, cut_out, grouped, is_judged
 from evalreport.options import OFF, Options
 from evalreport.schema.conventions import name_key
 
@@ -31,7 +31,7 @@ def split_named(value: str) -> str:
     return value if is_judged(meaning) and name_key(value) != TEST else meaning
 
 
-def joined_by_name(parts: Sequence[Part], options: Options) -> list[Part]:
+def joined_by_name(parts: Sequence[SourcePart], options: Options) -> list[SourcePart]:
     """`rf_train` and `rf_test` are one run, and `rf_test_abroad` is another of its test sets.
 
     Unless some run has two splits, such words are just parts of names.
@@ -40,7 +40,7 @@ def joined_by_name(parts: Sequence[Part], options: Options) -> list[Part]:
         return list(parts)
     words = {part: found[-1] for part in parts if (found := list(SPLIT_WORD.finditer(part.loaded.name)))}
 
-    def family(part: Part, stem: str) -> tuple[object, ...]:
+    def family(part: SourcePart, stem: str) -> tuple[object, ...]:
         """A list under one name is one model, wherever its repeats are kept."""
         return None if part.seed else part.loaded.source.run_id or part.folder, stem
 
@@ -55,12 +55,12 @@ def joined_by_name(parts: Sequence[Part], options: Options) -> list[Part]:
     if all(len({splits[part] for part in members}) == 1 for members in families.values()):
         return list(parts)
 
-    def is_split(part: Part) -> bool:
+    def is_split(part: SourcePart) -> bool:
         """Beside runs with splits, `xgb_test` is one too, but `dev baseline` is only a name."""
         has_others = len(families[family(part, stems[part])]) > 1
         return has_others or is_judged(splits[part]) or words[part].end() == len(part.loaded.name)
 
-    def joined(part: Part) -> Part:
+    def joined(part: SourcePart) -> SourcePart:
         name = stems[part] or (part.folder.name if part.folder else "run")
         return replace(part.named(name), owner=family(part, stems[part]), split=splits[part])
 

@@ -8,7 +8,7 @@ import numpy as np
 from evalreport.common.arrays import Array
 from evalreport.common.parallel import parallel_map, threads_for
 from evalreport.errors import EvalReportError, quoted
-from evalreport.experiment.parts import TRAIN, VALIDATION, Part, grouped, is_judged
+from evalreport.experiment.parts import TRAIN, VALIDATION, SourcePart, grouped, is_judged
 from evalreport.experiment.split_column import rows_by_split
 from evalreport.experiment.split_names import TEST
 from evalreport.options import Options
@@ -66,7 +66,9 @@ class _Division:
         return {split: np.flatnonzero(member) for split, member in members.items()}
 
 
-def with_splits(parts: Sequence[Part], labels: Table | None, column: str | None, options: Options) -> list[Part]:
+def with_splits(
+    parts: Sequence[SourcePart], labels: Table | None, column: str | None, options: Options
+) -> list[SourcePart]:
     """One part for each split, each with its own rows of the labels. One table's split column serves all."""
     of_labels = _Division.of(labels, rows_by_split(labels, column)) if labels else _Division({}, {})
     of_each_run = grouped(parts, lambda part: (part.owner, part.seed)).values()
@@ -98,9 +100,9 @@ def with_splits(parts: Sequence[Part], labels: Table | None, column: str | None,
     return divided
 
 
-def _own_splits(run: list[Part], column: str | None) -> tuple[list[Part], _Division]:
+def _own_splits(run: list[SourcePart], column: str | None) -> tuple[list[SourcePart], _Division]:
     """A column overrules a file's name."""
-    divided: list[Part] = []
+    divided: list[SourcePart] = []
     rows_of: dict[str, Array] = {}
     for part in run:
         rows_of = rows_by_split(part.table, column)

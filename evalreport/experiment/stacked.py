@@ -39,23 +39,25 @@ def names_runs(name: str) -> bool:
     return any(pattern.fullmatch(name_key(name)) for pattern in (_SEED, _QUANTILE, _MODEL))
 
 
-def refuse_stacked(entry: RunTable, id_codes: Array | None, options: Options) -> None:
+def refuse_stacked(run_table: RunTable, id_codes: Array | None, options: Options) -> None:
     """A column that an option names means what the option says, and is left alone."""
-    unused = unused_columns(entry, options)
-    if stacking := [name for name in filter(names_runs, unused) if _divides_runs(entry, entry.table[name], options)]:
-        raise stacked_error(entry, _needed(entry, stacking, options))
-    id_column = ids.declared_id(entry.table, options)
+    unused = unused_columns(run_table, options)
+    if stacking := [
+        name for name in filter(names_runs, unused) if _divides_runs(run_table, run_table.table[name], options)
+    ]:
+        raise stacked_error(run_table, _needed(run_table, stacking, options))
+    id_column = ids.declared_id(run_table.table, options)
     if id_column is None or id_codes is None or (row := ids.repeated(id_codes)) is None:
         is_grouped = options.group or options.fold or any(map(ids.names_entities, unused))
-        if not (id_column or is_grouped) and (settings := _between_copies(entry, unused)):
-            raise stacked_error(entry, _needed(entry, settings, options))
+        if not (id_column or is_grouped) and (settings := _between_copies(run_table, unused)):
+            raise stacked_error(run_table, _needed(run_table, settings, options))
         return
     codes = dense_codes(id_codes)
-    if duplicate_rows(entry, codes) == len(codes) - codes.max() - 1:
+    if duplicate_rows(run_table, codes) == len(codes) - codes.max() - 1:
         return
-    other_truth = entry.truth.disagreement(entry.truth.take(ids.positions(codes, codes)))
-    if other_truth is None and not options.group and (settings := _settings(entry, codes, unused)):
-        raise stacked_error(entry, _needed(entry, settings, options))
+    other_truth = run_table.truth.disagreement(run_table.truth.take(ids.positions(codes, codes)))
+    if other_truth is None and not options.group and (settings := _settings(run_table, codes, unused)):
+        raise stacked_error(run_table, _needed(run_table, settings, options))
     if not (options.group or options.fold or options.run_column):
         raise id_column.refuse(
             row,
@@ -78,29 +80,29 @@ def _blocks(column: Column) -> list[Array]:
     return blocks if len(blocks) > 1 and min(map(len, blocks)) >= FEWEST_ROWS else []
 
 
-def _divides_runs(entry: RunTable, column: Column, options: Options) -> bool:
+def _divides_runs(run_table: RunTable, column: Column, options: Options) -> bool:
     """A car's `model` is a feature: its values are on different cases."""
     blocks = _blocks(column)
-    if not blocks or column.name in entry.table.partition_keys:
+    if not blocks or column.name in run_table.table.partition_keys:
         return bool(blocks)
     values = [name_key(column.text(rows[0])) for rows in blocks]
     are_seeds = _SEED.fullmatch(name_key(column.name)) and all(re.search(r"\d", value) for value in values)
     if are_seeds or any(map(_LEARNER.search, values)):
         return True
     first, second, *others = blocks
-    named = [entry.table[name] for name in entry.table.names if ids.names_cases(name)]
-    for id_column in filter(None, [ids.declared_id(entry.table, options), *named]):
+    named = [run_table.table[name] for name in run_table.table.names if ids.names_cases(name)]
+    for id_column in filter(None, [ids.declared_id(run_table.table, options), *named]):
         mine, theirs = ids.joint_codes([id_column.take(first), id_column.take(second)])
         if ids.repeated(mine) is None and ids.repeated(theirs) is None:
             return bool(np.isin(mine, theirs).mean() > 0.5)
-    mine, theirs = np.split(_truths(entry, np.concatenate([first, second])), [len(first)])
+    mine, theirs = np.split(_truths(run_table, np.concatenate([first, second])), [len(first)])
     if is_irregular(mine[:_SAME_START]) and np.array_equal(mine[:_SAME_START], theirs[:_SAME_START]):
         return True
     return all(len(rows) == len(first) for rows in others) and np.array_equal(np.sort(mine), np.sort(theirs))
 
 
-def _truths(entry: RunTable, rows: Array) -> Array:
-    truth = entry.truth
+def _truths(run_table: RunTable, rows: Array) -> Array:
+    truth = run_table.truth
     return truth.numbers[rows] if truth.cell_keys is None else truth.column.take(rows).select(truth.cell_keys)
 
 
@@ -110,16 +112,16 @@ def is_irregular(truths: Array) -> bool:
     return bool(np.count_nonzero(np.diff(truths)) >= FEWEST_ROWS) and not is_cycle
 
 
-def _between_copies(entry: RunTable, unused: Collection[str]) -> list[str]:
+def _between_copies(run_table: RunTable, unused: Collection[str]) -> list[str]:
     """If the truth is one list several times over, the columns of any name that change only between its copies."""
-    rows = len(entry)
+    rows = len(run_table)
     for copies in range(min(limits.RUNS, rows // _SAME_START), 1, -1):
-        if rows % copies or not _are_alike(_truths(entry, _starts(rows, copies)).reshape(copies, -1)):
+        if rows % copies or not _are_alike(_truths(run_table, _starts(rows, copies)).reshape(copies, -1)):
             continue
-        truths = _truths(entry, np.arange(rows)).reshape(copies, -1)
+        truths = _truths(run_table, np.arange(rows)).reshape(copies, -1)
         if _are_alike(truths) and is_irregular(truths[0]):
             names = (name for name in unused if not REPETITION.fullmatch(name_key(name)))
-            blocks = {name: _blocks(entry.table[name]) for name in names}
+            blocks = {name: _blocks(run_table.table[name]) for name in names}
             return [name for name, each in blocks.items() if each and all(_fills(b, rows // copies) for b in each)]
     return []
 
@@ -137,28 +139,28 @@ def _fills(block: Array, length: int) -> bool:
     return len(block) == length * len(np.unique(block // length))
 
 
-def _settings(entry: RunTable, cases: Array, unused: Collection[str]) -> list[str]:
+def _settings(run_table: RunTable, cases: Array, unused: Collection[str]) -> list[str]:
     """The columns whose every value has all the cases, as the parameters of a tuning grid do."""
     found = []
     for name in unused:
-        blocks = [] if REPETITION.fullmatch(name_key(name)) else _blocks(entry.table[name])
+        blocks = [] if REPETITION.fullmatch(name_key(name)) else _blocks(run_table.table[name])
         if blocks and all(np.count_nonzero(np.bincount(cases[rows])) == cases.max() + 1 for rows in blocks):
             found.append(name)
     return found
 
 
-def _needed(entry: RunTable, names: list[str], options: Options) -> list[str]:
+def _needed(run_table: RunTable, names: list[str], options: Options) -> list[str]:
     """The columns that tell the runs apart: one, if the others follow from it, as a model's parameters do."""
-    codes = {name: dense_codes(ids.joint_codes([entry.table[name]])[0]) for name in names}
+    codes = {name: dense_codes(ids.joint_codes([run_table.table[name]])[0]) for name in names}
     runs = reduce(ids.pair_codes, codes.values()).max()
     enough = [name for name in names if codes[name].max() == runs][:1]
     return [*filter(None, [options.run_column]), *(enough or names)]
 
 
-def stacked_error(entry: RunTable, names: list[str]) -> EvalReportError:
+def stacked_error(run_table: RunTable, names: list[str]) -> EvalReportError:
     """A seed or a quantile comes first, since it has a remedy of its own."""
     special = (name for name in names if _SEED.fullmatch(name_key(name)) or _QUANTILE.fullmatch(name_key(name)))
-    name, source = next(special, names[0]), entry.table.origin.name
+    name, source = next(special, names[0]), run_table.table.origin.name
     start = f"{source} holds predictions for each value of {quoted(name)}, and they cannot be pooled."
     if _SEED.fullmatch(name_key(name)):
         return EvalReportError(

@@ -13,7 +13,7 @@ from evalreport.schema.classes import spellings_of
 from evalreport.schema.labels_file import Joined
 from evalreport.schema.roles import FreeColumns, require
 from evalreport.schema.values import TargetValues, read_truth
-from evalreport.sources.table import Loaded, Table
+from evalreport.sources.table import LoadedTable, Table
 
 
 class NamedModel(NamedTuple):
@@ -42,7 +42,7 @@ class Evidence:
     """About one run. A task with a way of its own to the truth uses the fields alone, and never calls `join`."""
 
     name: str
-    loaded: Loaded
+    loaded: LoadedTable
     table: Table  # the rows of this run
     labels: Table | None
     model: NamedModel

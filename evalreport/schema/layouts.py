@@ -28,7 +28,7 @@ from evalreport.schema.scales import is_rating
 from evalreport.schema.schema import Schema, Scores
 from evalreport.schema.unsupported import refuse_detections, refuse_quantiles
 from evalreport.schema.values import is_whole, normalise
-from evalreport.sources.table import Loaded, Table
+from evalreport.sources.table import LoadedTable, Table
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Layout:
     run_table: Callable[[Evidence, Schema], RunTable] = RunTable.joined
 
 
-def runs_in(loaded: Loaded, labels: Table | None, layouts: Sequence[Layout], options: Options) -> list[RunTable]:
+def runs_in(loaded: LoadedTable, labels: Table | None, layouts: Sequence[Layout], options: Options) -> list[RunTable]:
     runs = []
     for stacked, table in _stacked_models(loaded.table, options.run_column).items():
         join = cache(partial(with_truth, table, labels, options))

@@ -17,13 +17,13 @@ from evalreport.schema.schema import Schema
 from evalreport.schema.stray_rows import refuse_totals_row, refuse_word_among_numbers
 from evalreport.schema.values import TargetValues
 from evalreport.sources.column import Column
-from evalreport.sources.table import Loaded, Table
+from evalreport.sources.table import LoadedTable, Table
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RunTable:
     name: str
-    loaded: Loaded
+    loaded: LoadedTable
     table: Table  # with the columns of `--labels`
     schema: Schema
     truth: TargetValues  # what runs on the same rows agree on; a task that has no truth gives a constant
@@ -75,7 +75,7 @@ class RunTable:
         assert schema.truth
         return cls(
             name="",
-            loaded=Loaded(table, "", Source(table.origin.name)),
+            loaded=LoadedTable(table, "", Source(table.origin.name)),
             table=table,
             schema=schema,
             truth=values(schema.truth),
@@ -140,19 +140,19 @@ class RunTable:
         """Only these rows; the others count as lacking a prediction."""
         return replace(self.take(rows), without_prediction=self.without_prediction + len(self) - len(rows))
 
-    def without_gaps(self, kept: Array, weights: Array | None) -> Self:
+    def without_missing_outputs(self, kept: Array, weights: Array | None) -> Self:
         """Only the rows for which every run has its outputs. The weights are of all rows."""
         return self.answering(kept)
 
-    def gaps(self) -> list[tuple[Column, Array]]:
+    def missing_outputs(self) -> list[tuple[Column, Array]]:
         """Each column of the model's output that is missing or infinite somewhere, with a mask of those rows."""
-        gaps = []
+        found = []
         if self.predicted and self.predicted.missing is not None:
-            gaps.append((self.predicted.column, self.predicted.missing))
+            found.append((self.predicted.column, self.predicted.missing))
         for column in self.score_columns:
             if not (finite := np.isfinite(_arrays(column)).all(axis=0)).all():
-                gaps.append((column, np.asarray(~finite)))
-        return gaps
+                found.append((column, np.asarray(~finite)))
+        return found
 
 
 def _arrays(column: Column) -> Array:

@@ -43,13 +43,13 @@ class Column:
         """As `datetime64[D]`, with NaT where a cell is empty; or None if this is no column of dates."""
         return None if self.cells.dates is None else self.select(self.cells.dates)
 
-    def gaps(self) -> Array:
+    def missing(self) -> Array:
         """The rows that hold nothing. Among words, `NA` is one more word."""
         data = self.cells.data
-        gaps = to_numpy(data.is_null(nan_is_null=True))
+        missing = to_numpy(data.is_null(nan_is_null=True))
         if holds_text(data.type):
-            gaps = gaps | matches(data, BLANK if self.cells.is_numeric else r"\s*")
-        return self.select(gaps)
+            missing = missing | matches(data, BLANK if self.cells.is_numeric else r"\s*")
+        return self.select(missing)
 
     def source_row(self, row: int) -> int:
         return int(row if self.rows is None else self.rows[row])

@@ -21,7 +21,7 @@ from evalreport.sources.memory import from_arrow
 from evalreport.sources.npy import read_npy
 from evalreport.sources.origin import Origin
 from evalreport.sources.parquet import open_parts, parquet_parts, read_parquet, read_parts
-from evalreport.sources.table import Loaded, Table, encodable
+from evalreport.sources.table import LoadedTable, Table, encodable
 from evalreport.sources.trec import HEAD_BYTES, read_trec, trec_form
 from evalreport.sources.workbook import read_workbook
 
@@ -69,13 +69,13 @@ def _bytes(path: Path, count: int = -1) -> bytes:
 
 
 @dataclass(frozen=True)
-class Reader:
+class FileReader:
     is_known: IsKnownName  # column names that mark the header
     encoding: str | None = None
     sheet: str | None = None
     detached: bool = False  # the file will be gone before its columns are asked for
 
-    def read(self, path: Path, name: str | None = None) -> Loaded:
+    def read(self, path: Path, name: str | None = None) -> LoadedTable:
         """One file, or a folder that is one table. `name` is what messages call it."""
         name = encodable(name or str(path))
         try:
@@ -99,7 +99,7 @@ class Reader:
             cause = getattr(error, "strerror", None) or str(error).rstrip(".")
             raise EvalReportError(f"{name} cannot be read: {cause}. Check that it is whole and of its kind.") from None
         stem, qualifiers = run_names(path)
-        return Loaded(table, stem, Source(qualifiers[-1], digest), qualifiers, (path, *parts))
+        return LoadedTable(table, stem, Source(qualifiers[-1], digest), qualifiers, (path, *parts))
 
     def _table(self, path: Path, name: str) -> Table:
         kind = split_name(path.name)[1]

@@ -108,7 +108,7 @@ def _field(cells: Cells, path: str) -> Cells | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Loaded:
+class LoadedTable:
     """A table with its provenance."""
 
     table: Table

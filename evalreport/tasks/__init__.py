@@ -54,7 +54,7 @@ def read_rows(schema: Schema, table: Table) -> tuple[RunTable, Sample, Predictio
     assert schema.task
     reader = reader_of(schema.task)
     run = reader.run_table(schema, table).with_truth_only()
-    for column, missing in run.gaps():
+    for column, missing in run.missing_outputs():
         raise column.refuse(
             missing.argmax(), f"is not a usable {run.output_word}. Leaving rows out can flatter a model"
         )

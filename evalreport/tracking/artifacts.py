@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from evalreport.errors import EvalReportError, NoPredictionsError, listing, quoted
 from evalreport.results.source import Source
-from evalreport.sources.files import Reader, split_name
+from evalreport.sources.files import FileReader, split_name
 from evalreport.sources.parquet import is_parquet_part
-from evalreport.sources.table import Loaded, Table
+from evalreport.sources.table import LoadedTable, Table
 from evalreport.tracking.files import Place, is_within, model_folders
 from evalreport.tracking.models import Model, Subject, folder_model, logged_models
 from evalreport.tracking.provenance import loaded_from
@@ -49,12 +49,12 @@ def how_to_get_predictions(artifact: str | None) -> str:
 
 class Downloader:
     def __init__(
-        self, mlflow: Session, reader: Reader, holds_predictions: Callable[[Table], bool], folder: Path
+        self, mlflow: Session, reader: FileReader, holds_predictions: Callable[[Table], bool], folder: Path
     ) -> None:
         self.mlflow, self.holds_predictions, self.folder = mlflow, holds_predictions, folder
         self.reader = replace(reader, detached=True)
 
-    def load(self, subject: Subject) -> list[Loaded]:
+    def load(self, subject: Subject) -> list[LoadedTable]:
         """One table, or one for each split, of the subject; or of each of its models, if they hold their own."""
         artifacts = list(self._tables(subject))
         if subject.artifact and len(artifacts) == 1:
@@ -81,7 +81,7 @@ class Downloader:
             )
         ]
 
-    def _delivered(self, subject: Subject, found: Mapping[Artifact, Loaded]) -> list[Loaded]:
+    def _delivered(self, subject: Subject, found: Mapping[Artifact, LoadedTable]) -> list[LoadedTable]:
         paths = [each.shown for each in found]
         splits = [""] if len(paths) == 1 else splits_of(paths)
         if not splits:
@@ -95,7 +95,7 @@ class Downloader:
             for (each, loaded), split in zip(found.items(), splits, strict=True)
         ]
 
-    def _if_predictions(self, subject: Subject, artifact: Artifact) -> Loaded | None:
+    def _if_predictions(self, subject: Subject, artifact: Artifact) -> LoadedTable | None:
         """A file that cannot be read is an error only if it is named like predictions."""
         local = self._download(artifact)
         try:
@@ -109,7 +109,7 @@ class Downloader:
     def _download(self, artifact: Artifact) -> Path:
         return artifact.place.download(self.mlflow, artifact.size, self.folder)
 
-    def _read(self, subject: Subject, artifact: Artifact, local: Path) -> Loaded:
+    def _read(self, subject: Subject, artifact: Artifact, local: Path) -> LoadedTable:
         return self.reader.read(local, f"{subject.title}, {artifact.shown}")
 
     def _tables(self, subject: Subject) -> Iterator[Artifact]:

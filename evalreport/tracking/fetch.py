@@ -12,8 +12,8 @@ import msgspec
 from evalreport.common.parallel import parallel_map, progress
 from evalreport.common.redaction import safe_to_send
 from evalreport.options import Options
-from evalreport.sources.files import Reader
-from evalreport.sources.table import Loaded, Table
+from evalreport.sources.files import FileReader
+from evalreport.sources.table import LoadedTable, Table
 from evalreport.tracking.artifacts import Downloader
 from evalreport.tracking.finder import DOWNLOADS, Finder, Found
 from evalreport.tracking.left_out import reported_failures
@@ -26,18 +26,18 @@ from evalreport.tracking.session import session
 from evalreport.tracking.splits import SPLIT_ENDING, named_as_split
 from evalreport.tracking.waiting import logger
 
-FindFaults = Callable[[Sequence[Loaded]], Mapping[Loaded, str]]  # the tables that cannot be judged, and why
+FindFaults = Callable[[Sequence[LoadedTable]], Mapping[LoadedTable, str]]  # the tables that cannot be judged, and why
 
 
 class Fetched(NamedTuple):
-    by_address: dict[str, list[Loaded]]  # one table, or one for each split or model; none if its model failed
-    of_experiment: list[Loaded]
+    by_address: dict[str, list[LoadedTable]]  # one table, or one for each split or model; none if its model failed
+    of_experiment: list[LoadedTable]
     skipped: list[str]
     failed: list[str]  # for each model that could not be scored: its name, the cause and the remedy
 
 
 def fetch(
-    addresses: Sequence[str], reader: Reader, holds_predictions: Callable[[Table], bool], options: Options,
+    addresses: Sequence[str], reader: FileReader, holds_predictions: Callable[[Table], bool], options: Options,
     data: Table | None = None, truth: str | None = None, faults_of: FindFaults = lambda _: {},
 ) -> Fetched:  # fmt: skip
     """With `data`, models are run on it. `truth` names the column that they must never see."""
@@ -52,7 +52,7 @@ def fetch(
             _score([*named, *listed], lambda model: scorer.score(mlflow, model, folder))
     _leave_out_faulty(named, listed, faults_of)
     failed = reported_failures(named, [each for each in listed if each], options)
-    _name_lone_splits([*named, *listed])
+    _name_single_splits([*named, *listed])
     _hide_parameters([*named, *listed], options)
     of_experiment = [loaded for each in listed for loaded in each.tables]
     return Fetched(
@@ -63,7 +63,7 @@ def fetch(
     )
 
 
-def _score(found: Sequence[Found], score: Callable[[Subject], Loaded]) -> None:
+def _score(found: Sequence[Found], score: Callable[[Subject], LoadedTable]) -> None:
     work = [(each, model) for each in found for model in each.models]
     for done, (each, model) in enumerate(work):
         progress.get()(f"Predicting with {model.name}", done, len(work))
@@ -87,11 +87,11 @@ def _leave_out_faulty(named: Sequence[Found], listed: Sequence[Found], faults_of
             each.leave_out(loaded, safe_to_send(faults[loaded]))
 
 
-def _holds_test_predictions(loaded: Loaded) -> bool:
+def _holds_test_predictions(loaded: LoadedTable) -> bool:
     return not loaded.table.grades and not loaded.name.endswith(("_train", "_val"))
 
 
-def _name_lone_splits(found: Sequence[Found]) -> None:
+def _name_single_splits(found: Sequence[Found]) -> None:
     if any(len(each.tables) > 1 and SPLIT_ENDING.search(each.tables[0].name) for each in found):
         for each in found:
             each.tables = [loaded if each.models else named_as_split(loaded) for loaded in each.tables]

@@ -9,7 +9,7 @@ from evalreport.common.parallel import parallel_map
 from evalreport.errors import EvalReportError, NoPredictionsError, listing, quoted
 from evalreport.options import Options
 from evalreport.sources.files import split_name
-from evalreport.sources.table import Loaded
+from evalreport.sources.table import LoadedTable
 from evalreport.tracking.artifacts import Downloader, how_to_get_predictions
 from evalreport.tracking.models import Subject, resolve
 from evalreport.tracking.runs import experiment_runs, refuse_stale_candidate, title_of
@@ -27,7 +27,7 @@ class Found:
 
     subject: Subject
     address: str = ""
-    tables: list[Loaded] = field(default_factory=list)
+    tables: list[LoadedTable] = field(default_factory=list)
     models: list[Subject] = field(default_factory=list)  # to be scored
     failures: list[tuple[Subject, str]] = field(default_factory=list)
 
@@ -37,7 +37,7 @@ class Found:
     def fail(self, subject: Subject, reason: str) -> None:
         self.failures.append((subject, f"Could not score {subject.title}: {reason}"))
 
-    def leave_out(self, loaded: Loaded, reason: str) -> None:
+    def leave_out(self, loaded: LoadedTable, reason: str) -> None:
         """With the other splits of its model."""
         by_address = {each.model.address: each for each in self.models if each.model}
         self.fail(by_address.get(loaded.source.location, self.subject), reason)

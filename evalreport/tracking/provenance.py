@@ -5,14 +5,14 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from evalreport.results.source import Source
-from evalreport.sources.table import Loaded, Table
+from evalreport.sources.table import LoadedTable, Table
 from evalreport.tracking.addresses import METRIC_PREFIX
 from evalreport.tracking.models import Subject
 from evalreport.tracking.session import Session
 from evalreport.tracking.splits import model_name
 
 
-def loaded_from(mlflow: Session, subject: Subject, table: Table, source: Source, split: str = "") -> Loaded:
+def loaded_from(mlflow: Session, subject: Subject, table: Table, source: Source, split: str = "") -> LoadedTable:
     """Its parameters are as they were logged; they are hidden once all runs are known."""
     run, logged = subject.run, subject.model and subject.model.logged
     parameters = dict(run.data.params if run else {}) | dict(logged.params if logged else {})
@@ -42,10 +42,10 @@ def loaded_from(mlflow: Session, subject: Subject, table: Table, source: Source,
     ids = [source.run_id, logged and logged.model_id.removeprefix("m-")]
     qualifiers = [f"{name} ({each[:8]}){suffix}" for each in ids if each]
     qualifiers.append(f"{name}/{source.location.split('/', 2)[-1]}")
-    return Loaded(table, name + suffix, source, tuple(qualifiers))
+    return LoadedTable(table, name + suffix, source, tuple(qualifiers))
 
 
-def dated(loaded: Loaded) -> Loaded:
+def dated(loaded: LoadedTable) -> LoadedTable:
     """In a history, the day tells runs of one name apart better than their ids do."""
     started, name = datetime.fromtimestamp((loaded.source.started or 0) / 1000, UTC), model_name(loaded)
     ending = loaded.name.removeprefix(name)

@@ -15,7 +15,7 @@ from evalreport.options import Options
 from evalreport.results.source import Source
 from evalreport.sources.memory import from_arrow
 from evalreport.sources.origin import Origin
-from evalreport.sources.table import Loaded, Table
+from evalreport.sources.table import LoadedTable, Table
 from evalreport.tracking import requirements
 from evalreport.tracking.explanations import explained
 from evalreport.tracking.features import Features, features_of
@@ -59,7 +59,7 @@ class Scorer:
     def close(self) -> None:
         self.worker.end()
 
-    def score(self, mlflow: Session, subject: Subject, folder: Path) -> Loaded:
+    def score(self, mlflow: Session, subject: Subject, folder: Path) -> LoadedTable:
         """The model's table. Raises UnscoredError if it gives none."""
         assert subject.model
         place = subject.model.registered or subject.model.place

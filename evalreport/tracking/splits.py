@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from evalreport.sources.table import Loaded
+from evalreport.sources.table import LoadedTable
 
 _SPLIT_WORD = re.compile(
     r"(?<![a-z])(?:(?P<train>train(?:ing)?)|(?P<val>val(?:id(?:ation)?)?|dev)|(?P<test>test))(?![a-z])", re.IGNORECASE
@@ -35,7 +35,7 @@ def _differences(paths: Sequence[list[str]]) -> list[list[str]]:
     return [words[start : len(words) - end] for words in paths]
 
 
-def named_as_split(loaded: Loaded) -> Loaded:
+def named_as_split(loaded: LoadedTable) -> LoadedTable:
     """Beside runs with splits, a run that logged only `preds_train.csv` must not be judged on it."""
     words = list(_SPLIT_WORD.finditer(loaded.source.location.rpartition("/")[2]))
     if not words or SPLIT_ENDING.search(loaded.name):
@@ -44,5 +44,5 @@ def named_as_split(loaded: Loaded) -> Loaded:
     return replace(loaded, name=loaded.name + ending, qualifiers=tuple(each + ending for each in loaded.qualifiers))
 
 
-def model_name(loaded: Loaded) -> str:
+def model_name(loaded: LoadedTable) -> str:
     return SPLIT_ENDING.sub("", loaded.name)

@@ -12,7 +12,7 @@ from evalreport.errors import EvalReportError, NoPredictionsError
 from evalreport.results.source import Source
 from evalreport.sources.memory import from_columns
 from evalreport.sources.origin import Origin
-from evalreport.sources.table import Loaded
+from evalreport.sources.table import LoadedTable
 from evalreport.tracking.models import Subject
 from evalreport.tracking.provenance import loaded_from
 from evalreport.tracking.session import Session
@@ -27,7 +27,7 @@ def is_genai_evaluation(run: Any) -> bool:
     return bool(run.data.tags.get("mlflow.runType") == "genai_evaluate")
 
 
-def load_traces(mlflow: Session, subject: Subject) -> Loaded:
+def load_traces(mlflow: Session, subject: Subject) -> LoadedTable:
     run = subject.run
     traces = list(_traces(mlflow, run, with_spans=True))
     # MLflow passes over a trace whose spans it cannot download, which would flatter or hurt the run unseen.

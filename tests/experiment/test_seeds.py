@@ -6,11 +6,11 @@ import pytest
 
 from evalreport.errors import EvalReportError
 from evalreport.experiment.build import build_experiment
-from evalreport.experiment.parts import Part
+from evalreport.experiment.parts import SourcePart
 from evalreport.options import Options
 from evalreport.results.source import Source
 from evalreport.sources.memory import read_memory
-from evalreport.sources.table import Loaded
+from evalreport.sources.table import LoadedTable
 from tests.experiment.reading import holds, models, read, refused
 from tests.helpers import binary
 
@@ -78,8 +78,8 @@ def logged(title, key="random_state", **parameters):
             fields = {"name": name, "seed": seed, "number": len(parts) + 70}
             given = {each: value.format(**fields) for each, value in parameters.items()} | {key: str(seed)}
             source = Source(run_name, run_id=f"{len(parts):032}", parameters=given, started=len(parts) + 1)
-            loaded = replace(Loaded(read_memory(run_name, table), run_name, source), optional=True)
-            parts.append(Part(loaded, owner=loaded))
+            loaded = replace(LoadedTable(read_memory(run_name, table), run_name, source), optional=True)
+            parts.append(SourcePart(loaded, owner=loaded))
     return build_experiment(parts, None, None, (), Options(seed="random_state"))
 
 

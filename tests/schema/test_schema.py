@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 from evalreport import EvalReportError
-from evalreport.experiment.reading import read_tables, run_tables
+from evalreport.experiment.reading import read_tables, run_tables_in
 from evalreport.options import parse_options
 from evalreport.results.source import Source
 from evalreport.sources.memory import read_memory
-from evalreport.sources.table import Loaded
+from evalreport.sources.table import LoadedTable
 from evalreport.tasks import read_rows
 
 ROWS = 1500
@@ -104,7 +104,7 @@ KINDS = {
 
 def schema_of(frame, **options):
     options = parse_options(options)
-    runs = run_tables(Loaded(read_memory("a", frame), "a", Source("a")), None, options)
+    runs = run_tables_in(LoadedTable(read_memory("a", frame), "a", Source("a")), None, options)
     return read_tables(runs, 0, [None], None, options).schemas[0]
 
 
@@ -165,6 +165,6 @@ def test_a_positive_class_chosen_on_a_sample_is_checked_against_all_rows():
 
 def test_a_model_s_features_take_no_role():
     table = pd.DataFrame({"target": [0, 1], "score": [0.9, 0.1], "prediction": [1, 0], "label": [0, 1]})
-    loaded = Loaded(replace(read_memory("a", table), outputs=("label",)), "a", Source("a"))
-    (run,) = run_tables(loaded, None, parse_options({}))
+    loaded = LoadedTable(replace(read_memory("a", table), outputs=("label",)), "a", Source("a"))
+    (run,) = run_tables_in(loaded, None, parse_options({}))
     assert (run.schema.truth, run.schema.outputs) == ("target", ["label"])

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from evalreport import EvalReportError
-from evalreport.sources.files import Reader
+from evalreport.sources.files import FileReader
 from evalreport.sources.memory import read_memory
 from tests.helpers import values, write
 
@@ -162,6 +162,6 @@ def test_what_is_no_date():
 
 
 def test_a_column_with_no_name_is_kept_apart_and_can_be_asked_for(tmp_path):
-    table = Reader(lambda name: name == "y").read(tmp_path / write(",y / 7,1 / 9,0")).table
+    table = FileReader(lambda name: name == "y").read(tmp_path / write(",y / 7,1 / 9,0")).table
     assert table.names == ["y"] and "Unnamed: 0" in table
     assert table.take(np.array([1]))["Unnamed: 0"].numbers().tolist() == [9]

@@ -17,14 +17,14 @@ from hypothesis import strategies as st
 from evalreport import EvalReportError
 from evalreport.sources.delimited import read_delimited
 from evalreport.sources.dialect import Dialect
-from evalreport.sources.files import Reader, folder_contents
+from evalreport.sources.files import FileReader, folder_contents
 from tests.helpers import refusal, results, values, write
 
 is_known = {"y_true", "y_pred"}.__contains__
 
 
 def read(path):
-    return Reader(is_known).read(Path(path)).table
+    return FileReader(is_known).read(Path(path)).table
 
 
 def cells_of(table):

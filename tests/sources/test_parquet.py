@@ -11,13 +11,13 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 
 from evalreport import EvalReportError
-from evalreport.sources.files import Reader
+from evalreport.sources.files import FileReader
 from evalreport.sources.memory import read_memory
 from tests.helpers import binary, refusal, results, values
 
 
 def read(path, **settings):
-    return Reader(lambda _: False, **settings).read(Path(path)).table
+    return FileReader(lambda _: False, **settings).read(Path(path)).table
 
 
 @pytest.mark.parametrize("save", ["to_parquet", "to_feather"])

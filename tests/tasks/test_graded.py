@@ -11,11 +11,11 @@ from pytest import approx
 from scipy import stats
 
 import evalreport
-from evalreport.experiment.reading import read_tables, run_tables
+from evalreport.experiment.reading import read_tables, run_tables_in
 from evalreport.options import Options
 from evalreport.results.source import Source
 from evalreport.sources.memory import read_memory
-from evalreport.sources.table import Loaded
+from evalreport.sources.table import LoadedTable
 from evalreport.tasks import read_rows
 from tests.helpers import codes, refusal, results, values, write
 
@@ -237,7 +237,7 @@ def test_a_folders_other_tables_are_skipped():
 def test_any_part_of_a_table_is_read_like_the_whole():
     table, options = read_memory("a", {"ok": ["pass", "0.25", "fail"]}), Options(grade=("ok",))
     (schema,) = read_tables(
-        run_tables(Loaded(table, "a", Source("a")), None, options), 0, [None], None, options
+        run_tables_in(LoadedTable(table, "a", Source("a")), None, options), 0, [None], None, options
     ).schemas
     assert read_rows(schema, read_memory("a", {"ok": ["0.25", "fail"]}))[2].values.tolist() == [[0.25, 0]]
 

@@ -7,7 +7,7 @@ import pytest
 
 import evalreport
 from evalreport.options import Options
-from evalreport.sources.files import Reader
+from evalreport.sources.files import FileReader
 from evalreport.tracking import traces
 from evalreport.tracking.fetch import fetch
 from tests.helpers import binary, refusal, results, values
@@ -15,7 +15,7 @@ from tests.tracking.helpers import logged, needs_mlflow_3, running
 
 
 def fetched(address, **options):
-    return fetch([address], Reader(lambda _: True), lambda _: True, Options(**options)).by_address[address]
+    return fetch([address], FileReader(lambda _: True), lambda _: True, Options(**options)).by_address[address]
 
 
 def model_with(table, name, run_id):

@@ -10,7 +10,7 @@ from evalreport.results.grades import Ungraded
 from evalreport.results.source import Source
 from evalreport.schema.run_table import RunTable
 from evalreport.schema.schema import Schema
-from evalreport.sources.table import Loaded, Table
+from evalreport.sources.table import LoadedTable, Table
 from evalreport.stats.rows import Prediction, Sample
 from evalreport.tasks.graded.grades import GradedSchema
 from evalreport.tasks.graded.layouts import LAYOUT
@@ -34,7 +34,7 @@ class GradedReader(Reader):
 
     def run_table(self, schema: Schema, table: Table) -> RunTable:
         assert isinstance(schema, GradedSchema)
-        return GradedTable.of("", Loaded(table, "", Source(table.origin.name)), table, schema)
+        return GradedTable.of("", LoadedTable(table, "", Source(table.origin.name)), table, schema)
 
     def truth(self, run: RunTable) -> Sample:
         return Sample(np.zeros(len(run), np.int8))

@@ -13,7 +13,7 @@ from evalreport.options import Options
 from evalreport.schema.conventions import name_key
 from evalreport.schema.run_table import RunTable
 from evalreport.sources.column import Column
-from evalreport.sources.table import Loaded, Table
+from evalreport.sources.table import LoadedTable, Table
 from evalreport.tasks.graded.grades import Grade, GradedSchema, grades_in
 from evalreport.tasks.graded.pairing import answer_columns, are_same_cases, names_questions
 from evalreport.tasks.grading.tables import no_truth
@@ -34,7 +34,7 @@ class GradedTable(RunTable):
     output_word = "grade"
 
     @classmethod
-    def of(cls, name: str, loaded: Loaded, table: Table, schema: GradedSchema) -> Self:
+    def of(cls, name: str, loaded: LoadedTable, table: Table, schema: GradedSchema) -> Self:
         outputs = {column: table[column] for column in schema.others}
         return cls(name=name, loaded=loaded, table=table, schema=schema, truth=no_truth(table), outputs=outputs)
 
@@ -48,11 +48,11 @@ class GradedTable(RunTable):
         other_grades = (self.table[name] for name in self.table.grades)
         return [self.truth.column, *answer_columns(self.table), *other_grades, *self.outputs.values()]
 
-    def gaps(self) -> list[tuple[Column, Array]]:
+    def missing_outputs(self) -> list[tuple[Column, Array]]:
         masks = {name: ~np.isfinite(grades) for name, grades in self.grades.items()}
         return [(self.outputs[name], missing) for name, missing in masks.items() if missing.any()]
 
-    def without_gaps(self, kept: Array, weights: Array | None) -> Self:
+    def without_missing_outputs(self, kept: Array, weights: Array | None) -> Self:
         rows = np.delete(np.arange(len(self)), kept)
         shares = np.full(len(rows), 1 / len(self)) if weights is None else weights[rows] / weights.sum()
         left_out = LeftOut({name: grades[rows] for name, grades in self.grades.items()}, shares)

@@ -140,8 +140,8 @@ def _keys(table: Table, options: Options, is_joined: bool) -> tuple[Column, Colu
     document = None if options.id == OFF else found(options.id, "--id", _DOCUMENT if is_joined else (*_DOCUMENT, "id"))
     documents = None if is_joined and not document else _needed(table, document, "the documents", "Name it with --id")
     for column in filter(None, (queries, documents)):
-        if table.layout is None and (gaps := column.gaps()).any():  # TREC's lines have all their fields
-            raise column.refuse(gaps.argmax(), "names nothing. Fill it in, or remove the row")
+        if table.layout is None and (missing := column.missing()).any():  # TREC's lines have all their fields
+            raise column.refuse(missing.argmax(), "names nothing. Fill it in, or remove the row")
     return queries, documents
 
 
