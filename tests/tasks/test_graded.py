@@ -254,3 +254,7 @@ def test_answers_to_one_question_are_one_group():
 def test_p_is_partial_only_beside_inspects_other_letters():
     assert "partial, pass or positive" in refusal({"verdict": ["P", "N"] * 20}, grade="verdict")
     assert values({"verdict": ["P", "C"] * 20}, grade="verdict") == {"verdict": 0.75}
+
+
+def test_right_and_wrong_are_grades():
+    assert values({"verdict": ["right", "Wrong", "correct", "wrong"] * 10}, grade="verdict") == {"verdict": 0.5}

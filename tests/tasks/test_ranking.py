@@ -253,6 +253,7 @@ def test_a_ranking_that_lacks_a_name_is_asked_for_that_name():
     assert "--query" in refusal(ranked().rename(columns={"query_id": "user"}), metric="ndcg@5")
     assert "--score" in refusal(ranked().rename(columns={"score": "bm25"}))
     assert all("precision@10" in refusal(ranked(), metric=key) for key in ("P@5", "MAP"))
+    assert "Did you mean 'ndcg@5'" in refusal(ranked(), metric="nDCG@5")
 
 
 def test_ranks_and_distances_put_the_lowest_first_under_longer_names():

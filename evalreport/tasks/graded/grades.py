@@ -22,7 +22,7 @@ from evalreport.stats.metric import ANY, FROM_ZERO
 
 # The letters are Inspect's: correct, partial, incorrect and no answer.
 _WORDS = {
-    1.0: "true|yes|y|pass|passed|correct|c",
+    1.0: "true|yes|y|pass|passed|correct|right|c",
     0.5: "partial|p",
     0.0: "false|no|n|fail|failed|incorrect|wrong|i",
 }

@@ -149,4 +149,5 @@ class Measure(NamedTuple):
 
 def measures_for(texts: Iterable[str | None]) -> tuple[Measure, ...]:
     """The usual ones, and any that these keys and rules name."""
-    return tuple(dict.fromkeys(filter(None, (Measure.named_in(text or "") for text in (*DEFAULT_KEYS, *texts)))))
+    keys = (*DEFAULT_KEYS, *(text.lower() for text in texts if text))  # so that `nDCG@5` is told of `ndcg@5`
+    return tuple(dict.fromkeys(filter(None, map(Measure.named_in, keys))))
