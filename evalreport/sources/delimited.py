@@ -15,7 +15,7 @@ from evalreport.common.arrays import Array
 from evalreport.common.formatting import counted
 from evalreport.errors import EvalReportError, empty, quoted
 from evalreport.sources.dialect import HEAD_LINES, Dialect, IsKnownName, without_space_before_quotes
-from evalreport.sources.numbers import decimal_mark, from_numpy, matches, may_hold, to_numpy
+from evalreport.sources.numbers import decimal_mark, from_numpy, looks_numeric, matches, may_hold, to_numpy
 from evalreport.sources.origin import Origin
 from evalreport.sources.table import PREVIEW_ROWS, Table
 
@@ -210,8 +210,10 @@ class _Body:
             return
         for row in np.flatnonzero(to_numpy(pc.starts_with(columns[-1], self.header[-1] or self.header[0])))[:20]:
             if [column[row].as_py().strip('\ufeff" \t') for column in columns] == self.header:
+                is_data = all(map(looks_numeric, self.header))
+                remedy = "If the file has no header, add one that names the columns" if is_data else "Remove the line"
                 raise EvalReportError(
-                    f"{self.origin.name}, {self._place(row)}: the header is repeated among the rows. Remove the line."
+                    f"{self.origin.name}, {self._place(row)}: the header is repeated among the rows. {remedy}."
                 )
         for column in columns:
             word = column[-1].as_py().strip()

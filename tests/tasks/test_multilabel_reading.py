@@ -264,3 +264,8 @@ def test_a_label_with_unsure_rows_is_not_passed_over(unsure):
     truth.iloc[7, 0] = unsure
     message = refusal(pd.DataFrame(SCORES, columns=NAMES), labels=truth)
     assert "row 8" in message and "neither 0 nor 1" in message
+
+
+def test_a_matrix_without_a_header_is_asked_for_one():
+    np.savetxt("truth.csv", TRUTH, fmt="%d", delimiter=",")
+    assert "add one that names the columns" in refusal(pd.DataFrame(SCORES, columns=NAMES), labels="truth.csv")
