@@ -197,7 +197,7 @@ class Writer:
 
     def _evidence(self) -> str:
         results = self.results
-        rows = counted(results.leader.rows, "row")
+        rows = counted(results.leader.rows, results.unit, results.units)
         if results.positive_label is not None:
             rows = counted(results.class_rows.get(results.positive_label, 0), "positive row")
         return f"seeds and {rows}" if results.leader.seeds else rows
@@ -233,7 +233,7 @@ class Writer:
         rows = results.run(results.reference).rows
         positives = results.class_rows.get(results.positive_label or "", 0) * needed / rows
         of_them = f", {float(f'{positives:.2g}'):,.0f} of them positive," if results.positive_label else ""
-        return f"If the gap is real, about {needed:,} test rows{of_them} would show it; there are {rows:,}."
+        return f"If the gap is real, about {needed:,} test {results.units}{of_them} would show it; there are {rows:,}."
 
     def _not_ranked(self) -> list[str]:
         results, sentences = self.results, []

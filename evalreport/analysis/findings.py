@@ -60,7 +60,7 @@ def no_better_than_baseline(results: Measurements) -> Seen:
 def constant_prediction(results: Measurements) -> Seen:
     for run in results.runs:
         if run.is_constant and run.rows > 1 and len(results.class_shares) != 1:
-            yield run, f"{run.name} predicts the same for all {count(run.rows)} rows."
+            yield run, f"{run.name} predicts the same for all {count(run.rows)} {results.units}."
 
 
 @CHECKS.finding("critical", "Score all runs on one test set, or keep the ids they share with --common-rows.")
@@ -69,7 +69,7 @@ def different_rows(results: Measurements) -> Seen:
     for run in results.runs:
         if not run.comparable and not results.history:
             yield run, (
-                f"{run.name} was tested on other rows ({count(run.rows)}) than {reference.name} "
+                f"{run.name} was tested on other {results.units} ({count(run.rows)}) than {reference.name} "
                 f"({count(reference.rows)}), so it is neither compared nor ranked."
             )  # fmt: skip
 

@@ -1,11 +1,13 @@
 """The gate and the decision at their boundaries, on comparisons that are written out by hand."""
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from evalreport.analysis.decision import decide, is_a_tie, rows_needed
 from evalreport.analysis.gate import outcome
 from evalreport.analysis.rules import Rule
+from evalreport.results.report import Finding
 from evalreport.results.values import Comparison, Part, Value
 from tests.helpers import binary, from_cells, refusal, regression, results
 
@@ -72,6 +74,8 @@ def test_only_the_first_failing_slices_are_told(shops, is_cut):
         ("recall<=1.1", True),
         ("recall>=0", False),
         ("recall>=-0.1", True),
+        ("recall.ratio>=0 per shop", False),
+        ("recall.ratio>=-0.1 per shop", True),
         ("mcc.gap<=2 per shop", False),
         ("mcc.gap<=2.1 per shop", True),
     ],
@@ -154,3 +158,29 @@ def test_only_the_noise_of_rows_shrinks_with_more_rows():
 def test_some_comparisons_need_no_more_rows(comparison):
     assert rows_needed(comparison, BINARY) is None
     assert rows_needed(replace(UNSETTLED, difference=0.0004), BINARY) == 20_000_000
+
+
+@pytest.mark.parametrize(
+    ("code", "verdict", "decision"),
+    [
+        ("no_better_than_baseline", "inconclusive", "undecided"),
+        ("no_better_than_baseline", "worse", "keep"),
+        ("constant_prediction", "inconclusive", "keep"),
+    ],
+)
+def test_a_critical_finding_stops_a_better_run(code, verdict, decision):
+    found = report(BETTER, baseline_comparisons=[compared(-0.2, 0.1, verdict, reference="prior")])
+    assert decide("new", {"": found}, {}, [Finding(code, "critical", "new", "", "")]).action == decision
+
+
+@pytest.mark.parametrize(("grade", "sign"), [("grade", 1), ("grade:lower", -1)])
+@pytest.mark.parametrize("rule", ["grade>reference", "grade<reference"])
+def test_ungraded_rows_count_against_the_candidate_whichever_way_is_better(grade, sign, rule):
+    old = np.random.default_rng(0).random(200)
+    new = np.where(np.arange(200) < 40, np.nan, (old + sign * 0.05).clip(0, 1))
+    runs = {name: {"id": range(200), "grade": grades} for name, grades in (("old", old), ("new", new))}
+    if sign < 0 or ">" in rule:
+        (found,) = results(runs, grade=grade, drop_missing=True, require=rule).rules
+        assert (found.passed, "could break the rule" in found.message) == (False, True)
+    else:
+        assert "asks for a worse model" in refusal(runs, grade=grade, drop_missing=True, require=rule)

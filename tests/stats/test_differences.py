@@ -80,3 +80,8 @@ def test_r2_has_the_p_value_of_the_squared_errors_and_an_interval_that_agrees(no
 )
 def test_a_lead_too_small_to_print(key, values, tie):
     assert is_tie(METRICS[key], *values) == tie
+
+
+def test_two_values_without_noise_differ_surely_or_not_at_all():
+    found = (unpaired_difference(METRICS["mae"], around(2, 0), around(other, 0), 0.95).p_value for other in (2, 3))
+    assert list(found) == [1, 0]
