@@ -78,6 +78,7 @@ def test_runs_of_mlflow_genai_evaluate(tmp_path, monkeypatch):
     monkeypatch.setenv("MLFLOW_GENAI_EVAL_MAX_WORKERS", "1")
     store = f"sqlite:///{tmp_path}/store.db"
     monkeypatch.setenv("MLFLOW_TRACKING_URI", store)
+    monkeypatch.setattr("mlflow.tracking.fluent._active_experiment_id", None)  # an earlier test may have set one
     monkeypatch.setenv("MLFLOW_EXPERIMENT_ID", mlflow.create_experiment("prompts", f"{tmp_path}/artifacts"))
 
     @mlflow.genai.scorer
