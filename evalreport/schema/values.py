@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from evalreport.common import limits
-from evalreport.common.arrays import Array, code_type
+from evalreport.common.arrays import Array, bincount, code_type
 from evalreport.common.lazy import lazy
 from evalreport.errors import EvalReportError
 from evalreport.sources.cells import Cells
@@ -80,7 +80,7 @@ class TargetValues:
         """The rows of each label."""
         counts: dict[str, int] = {}
         if self.keys is not None:
-            for key, count in zip(self.keys, np.bincount(self._codes).tolist(), strict=False):
+            for key, count in zip(self.keys, bincount(self._codes, None, len(self.keys)).tolist(), strict=True):
                 if key is not None and count:
                     counts[key] = counts.get(key, 0) + count
         return counts

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalreport.common.arrays import Array
+from evalreport.common.arrays import Array, bincount, chunks
 from evalreport.stats.rows import Sample
 
 BINS = 1000
@@ -13,16 +13,12 @@ class Bins:
 
     def __init__(self, sample: Sample, scores: Array, outcome: Array, low: float, high: float) -> None:
         self.low, self.high = low, high
-        position = np.subtract(scores, low, dtype=float)
-        position *= BINS / (high - low or 1)
-        index = np.ceil(position, out=position).clip(1, BINS, out=position).astype(np.intp)
-        del position
-        index -= 1
-        self.of_row = index.astype(np.int16)
-        self.score_sums = np.bincount(index, sample.weighted(scores), BINS)
-        index <<= 1
-        index += outcome
-        self.failures, self.successes = sample.tally(index, 2 * BINS).reshape(BINS, 2).T
+        self.of_row = np.empty(len(scores), np.int16)
+        for rows in chunks(len(scores)):
+            position = np.subtract(scores[rows], low, dtype=float) * (BINS / (high - low or 1))
+            self.of_row[rows] = np.ceil(position).clip(1, BINS) - 1
+        self.score_sums = bincount(self.of_row, sample.weighted(scores), BINS)
+        self.failures, self.successes = sample.tally(2 * self.of_row + outcome, 2 * BINS).reshape(BINS, 2).T
 
     def holds(self, start: int, end: int) -> Array:
         """Which rows lie in these bins."""

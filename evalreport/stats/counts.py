@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from evalreport.common.arrays import Array, code_type
+from evalreport.common.arrays import Array, bincount, chunks, code_type
 from evalreport.common.lazy import lazy
-from evalreport.stats.jackknife import Influence, Kinds, Summary, chunks
+from evalreport.stats.jackknife import Influence, Kinds, Summary
 from evalreport.stats.rows import Sample
 
 NO_ANSWER = -1  # the label of a row on which the model abstained: a miss, and nobody's false alarm
@@ -246,6 +246,6 @@ def _occupied(cell_of_row: Array, cell_count: int) -> tuple[Array, Kinds]:
     if cell_count > 4 * len(cell_of_row):  # a table of all cells would outweigh the rows
         cells, of_row, sizes = np.unique(cell_of_row, return_inverse=True, return_counts=True)
         return cells, Kinds(sizes, of_row)
-    sizes = np.bincount(cell_of_row)
+    sizes = bincount(cell_of_row, None, cell_count)
     cells = np.flatnonzero(sizes)
     return cells, Kinds(sizes[cells], (np.cumsum(sizes > 0) - 1).astype(code_type(len(cells)))[cell_of_row])

@@ -7,15 +7,10 @@ from typing import Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from evalreport.common.arrays import Array
+from evalreport.common.arrays import Array, bincount, chunks, code_type
 from evalreport.stats.rows import Sample
 
 View = TypeVar("View")
-
-
-def chunks(rows: int) -> Iterator[slice]:
-    """Stretches short enough that their temporaries stay in the processor's cache."""
-    return (slice(start, start + 50_000) for start in range(0, rows, 50_000))
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +24,8 @@ class Kinds:
     def joint(self, other: Self) -> tuple[Array, Array, Array]:
         """Each pair of kinds that occurs, and its number of rows."""
         if id(other) not in self._joint:
-            sizes = np.bincount(self.of_row * np.intp(len(other.sizes)) + other.of_row)
+            count = len(self.sizes) * len(other.sizes)
+            sizes = bincount(self.of_row.astype(code_type(count)) * len(other.sizes) + other.of_row, None, count)
             pairs = np.flatnonzero(sizes)
             self._joint[id(other)] = other, *np.divmod(pairs, len(other.sizes)), sizes[pairs]
         return self._joint[id(other)][1:]

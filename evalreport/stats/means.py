@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evalreport.common.arrays import Array
-from evalreport.stats.jackknife import Summary, chunks
+from evalreport.common.arrays import Array, chunks
+from evalreport.stats.jackknife import Summary
 
 if TYPE_CHECKING:
     from evalreport.stats.run import Run

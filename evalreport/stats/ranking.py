@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from evalreport.common.arrays import Array, code_type
+from evalreport.common.arrays import Array, code_type, sorted_with_order
 from evalreport.common.lazy import lazy
 from evalreport.common.parallel import CORES, parallel_map, threads_for
 from evalreport.stats.counts import are_light
@@ -66,8 +66,7 @@ class Levels(Summary[Areas]):
     def __init__(self, sample: Sample, scores: Array) -> None:
         self.sample = sample
         positives = np.flatnonzero(sample.truth == 1)
-        order = np.argsort(scores)
-        ordered = scores[order]
+        ordered, order = sorted_with_order(scores)
         marks = np.sort(scores[positives])
         is_edge = np.zeros(len(scores) + 1, bool)
         is_edge[[0, -1]] = True

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from evalreport.common.arrays import Array, pick
+from evalreport.common.arrays import Array, bincount, pick
 from evalreport.common.lazy import lazy
 
 # A group may hold all of a class, and then nothing would be left to divide by.
@@ -85,7 +85,7 @@ class Sample:
 
     @lazy
     def class_rows(self) -> Array:
-        return np.bincount(self.truth, minlength=self.class_count)
+        return bincount(self.truth, None, self.class_count)
 
     @lazy
     def class_weights(self) -> Array:
@@ -168,7 +168,7 @@ class Sample:
 
     def tally(self, codes: Array, size: int) -> Array:
         """The weight of the rows under each code."""
-        return np.bincount(codes, self.weights, size).astype(float, copy=False)
+        return bincount(codes, self.weights, size).astype(float, copy=False)
 
 
 @dataclass(frozen=True, eq=False)
