@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import get_args
 
-from evalreport.analysis.sweeps import is_seed_name
 from evalreport.common.direction import merit
 from evalreport.common.formatting import count, counted, number, series
+from evalreport.common.words import is_seed_name
 from evalreport.experiment.parts import grouped
 from evalreport.experiment.seeds import settings_beside_seed
 from evalreport.results.decisions import FoundSlice

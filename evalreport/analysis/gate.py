@@ -13,7 +13,7 @@ from evalreport.errors import EvalReportError, quoted
 from evalreport.results.report import Measurements, RuleOutcome, RunResult
 from evalreport.results.values import Comparison, Definition, Metrics, Value, find
 
-_FAILURES_TOLD = 5  # slices; more would bury the first
+_FAILURES_SHOWN = 5  # slices; more would bury the first
 
 
 class Status(IntEnum):
@@ -32,8 +32,8 @@ class Check(NamedTuple):
 def outcome(rule: Rule, test_sets: Mapping[str, Measurements]) -> RuleOutcome:
     checks = {name: _on_test_set(rule, results) for name, results in test_sets.items()}
     first, status = next(iter(test_sets.values())), _worst(checks.values())
-    told = [f"on {name}, {check.seen}" if len(checks) > 1 else check.seen for name, check in checks.items()]
-    message = f"For {first.candidate}, {'. And '.join(told)}."
+    clauses = [f"on {name}, {check.seen}" if len(checks) > 1 else check.seen for name, check in checks.items()]
+    message = f"For {first.candidate}, {'. And '.join(clauses)}."
     if first.definitions[rule.metric].needs_positive:
         message += f" The positive class is {first.positive_label}."
     if left_out := max(run.rows_without_prediction for run in first.runs):
@@ -118,9 +118,12 @@ def _in_each_slice(rule: Rule, run: RunResult, results: Measurements) -> Check:
         else:
             checks[name] = _against_limit(rule, part.metrics[rule.metric], definition.unitless)
     failures = [f"in {name}, {check.seen}" for name, check in checks.items() if check.status is not Status.HOLDS]
-    told = [f"it holds in {len(checks) - len(failures)} of {counted(len(checks), 'slice')}", *failures[:_FAILURES_TOLD]]
-    more = "; and so on" if len(failures) > _FAILURES_TOLD else ""
-    return Check(_worst(checks.values()), "; ".join(told) + more + _not_judged(rule, run))
+    clauses = [
+        f"it holds in {len(checks) - len(failures)} of {counted(len(checks), 'slice')}",
+        *failures[:_FAILURES_SHOWN],
+    ]
+    more = "; and so on" if len(failures) > _FAILURES_SHOWN else ""
+    return Check(_worst(checks.values()), "; ".join(clauses) + more + _not_judged(rule, run))
 
 
 def _between_slices(rule: Rule, run: RunResult, results: Measurements) -> Check:

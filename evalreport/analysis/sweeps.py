@@ -5,7 +5,6 @@ best and worst runs must differ beyond the luck of the test rows, which all runs
 """
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -13,6 +12,7 @@ from scipy import special
 
 from evalreport.analysis.measure import Measured
 from evalreport.common.arrays import Array
+from evalreport.common.words import is_seed_name
 from evalreport.results.experiments import Parameter, Sweep
 from evalreport.results.report import RunResult
 from evalreport.stats.scorer import Scorer
@@ -20,8 +20,6 @@ from evalreport.stats.scorer import Scorer
 FEWEST_RUNS = 3  # two runs are a comparison
 FEWEST_SPARE_RUNS = 3  # beyond those that fitting the parameters uses up, to measure the noise
 CURVED_FROM = 3  # values; with that many, the best may lie in the middle
-
-is_seed_name = re.compile(r"(?i)(^|[\W_])(seed|random_?state)$").search
 
 
 def differing_parameters(runs: Sequence[RunResult]) -> dict[str, list[str | None]]:

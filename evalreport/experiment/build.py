@@ -4,11 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from evalreport.common.words import TRAIN, VALIDATION
 from evalreport.experiment.dropped_rows import without_unlabelled_tests
 from evalreport.experiment.experiment import Experiment
 from evalreport.experiment.models import Assembler
 from evalreport.experiment.names import Lineup
-from evalreport.experiment.parts import TRAIN, VALIDATION, PlacedRun, SourcePart, refuse_shared_column
+from evalreport.experiment.parts import PlacedRun, SourcePart, refuse_shared_column
 from evalreport.experiment.read_as import read_as
 from evalreport.experiment.reading import Readings, read_tables
 from evalreport.experiment.roles import in_order_of_history, roles_of

@@ -8,9 +8,10 @@ import numpy as np
 
 from evalreport.common.formatting import counted
 from evalreport.common.parallel import parallel_map, threads_for
+from evalreport.common.words import VALIDATION
 from evalreport.errors import EvalReportError, NoPredictionsError, quoted
 from evalreport.experiment.cohorts import weights_of
-from evalreport.experiment.parts import VALIDATION, PlacedRun, SourcePart, grouped, is_judged
+from evalreport.experiment.parts import PlacedRun, SourcePart, grouped, is_judged
 from evalreport.experiment.reading import run_tables_in
 from evalreport.options import Options
 from evalreport.schema.roles import spelled

@@ -7,6 +7,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Self, TypeVar
 
+from evalreport.common.words import TRAIN, VALIDATION
 from evalreport.errors import EvalReportError, quoted
 from evalreport.options import Options, flag_of
 from evalreport.schema.run_table import RunTable
@@ -15,7 +16,6 @@ from evalreport.sources.table import LoadedTable, Table
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
-TRAIN, VALIDATION = "train", "validation"  # every other split is a test set
 SEPARATORS = "_-. /"
 
 

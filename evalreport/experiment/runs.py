@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from evalreport.common import limits
 from evalreport.common.parallel import parallel_map, threads_for
+from evalreport.common.words import TRAIN
 from evalreport.errors import EvalReportError, NoPredictionsError, quoted
 from evalreport.experiment.align import align
 from evalreport.experiment.dropped_rows import (
@@ -13,7 +14,7 @@ from evalreport.experiment.dropped_rows import (
     without_other_classes,
     without_weightless,
 )
-from evalreport.experiment.parts import TRAIN, PlacedRun, SourcePart, grouped
+from evalreport.experiment.parts import PlacedRun, SourcePart, grouped
 from evalreport.experiment.reading import run_tables_in
 from evalreport.experiment.roles import refuse_skipped_candidate
 from evalreport.experiment.row_keys import declared_codes, row_keys

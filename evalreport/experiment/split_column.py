@@ -7,8 +7,8 @@ import numpy as np
 
 from evalreport.common import limits
 from evalreport.common.arrays import Array
-from evalreport.experiment.parts import TRAIN, VALIDATION
-from evalreport.experiment.split_names import SPLIT_WORD, TEST, split_meant, split_named
+from evalreport.common.words import SPLIT_WORD, TEST, TRAIN, VALIDATION
+from evalreport.experiment.split_names import split_meant, split_named
 from evalreport.options import OFF, Options
 from evalreport.schema.categories import MISSING, Categories, categories_of
 from evalreport.schema.conventions import name_key

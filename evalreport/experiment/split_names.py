@@ -1,28 +1,20 @@
-"""The words for splits, and sources that are one run's splits by their names, such as `rf_train` and `rf_test`."""
+"""Sources that are one run's splits by their names, such as `rf_train` and `rf_test`."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalreport.experiment.parts import SEPARATORS, TRAIN, VALIDATION, SourcePart, cut_out, grouped, is_judged
+from evalreport.common.words import SPLIT_WORD, SPLIT_WORDS, TEST, TRAIN
+from evalreport.experiment.parts import SEPARATORS, SourcePart, cut_out, grouped, is_judged
 from evalreport.options import OFF, Options
 from evalreport.schema.conventions import name_key
-
-TEST = "test"
-_WORDS = {
-    **dict.fromkeys(("train", "training", "trn", "trainval"), TRAIN),
-    **dict.fromkeys(("val", "valid", "validation", "validate", "dev", "eval"), VALIDATION),
-    **dict.fromkeys(("test", "testing", "holdout", "heldout", "oot"), TEST),
-}
-SPLIT_WORD = re.compile(rf"(?<![^\W_])({'|'.join(_WORDS)})(?![^\W_])", re.IGNORECASE)
 
 
 def split_meant(value: str) -> str | None:
     """`train_2020` is training too, since to judge it would be wrong; `val_2020` may be one of several test sets."""
-    words = [_WORDS[word.casefold()] for word in SPLIT_WORD.findall(value)]
+    words = [SPLIT_WORDS[word.casefold()] for word in SPLIT_WORD.findall(value)]
     if words[:1] == [TRAIN] and TEST not in words:
         return TRAIN
-    return _WORDS.get(name_key(value).removesuffix("set").removesuffix("data"))
+    return SPLIT_WORDS.get(name_key(value).removesuffix("set").removesuffix("data"))
 
 
 def split_named(value: str) -> str:

@@ -7,10 +7,10 @@ import numpy as np
 
 from evalreport.common.arrays import Array
 from evalreport.common.parallel import parallel_map, threads_for
+from evalreport.common.words import TEST, TRAIN, VALIDATION
 from evalreport.errors import EvalReportError, quoted
-from evalreport.experiment.parts import TRAIN, VALIDATION, SourcePart, grouped, is_judged
+from evalreport.experiment.parts import SourcePart, grouped, is_judged
 from evalreport.experiment.split_column import rows_by_split
-from evalreport.experiment.split_names import TEST
 from evalreport.options import Options
 from evalreport.schema import ids
 from evalreport.sources.column import Column

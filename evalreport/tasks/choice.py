@@ -16,7 +16,6 @@ from evalreport.schema.values import TargetValues
 from evalreport.sources.arrow_types import holds_text
 from evalreport.stats.counts import ConfusionCells
 from evalreport.stats.rows import Sample
-from evalreport.tasks.classification.metrics import f_beta
 from evalreport.tasks.classification.reading import scored_labels
 from evalreport.tasks.multiclass.metrics import METRICS as CLASS_METRICS
 from evalreport.tasks.regression.metrics import METRICS as AMOUNT_METRICS
@@ -172,11 +171,11 @@ def _refuse_two_winners(runs: Sequence[RunTable]) -> None:
 
 
 def _macro_f1(truth: Array, predicted: Array) -> float:
-    """Over every value that is true or predicted."""
+    """Over the true classes, as the report has it."""
     labels = np.union1d(np.unique(truth), np.unique(predicted))
     sample = Sample(np.searchsorted(labels, truth), len(labels))
     counts = ConfusionCells(sample, np.searchsorted(labels, predicted)).whole()
-    return float(f_beta(counts.each_against_rest(), 1).mean())
+    return float(counts.classes.f1[counts.classes.present].mean())
 
 
 def _ambiguous(run: RunTable, reason: str) -> EvalReportError:

@@ -5,23 +5,22 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
+from evalreport.common.words import SPLIT_WORD, SPLIT_WORDS, TEST
 from evalreport.sources.table import LoadedTable
 
-_SPLIT_WORD = re.compile(
-    r"(?<![a-z])(?:(?P<train>train(?:ing)?)|(?P<val>val(?:id(?:ation)?)?|dev)|(?P<test>test))(?![a-z])", re.IGNORECASE
-)
-SPLIT_ENDING = re.compile(r"_(train|val|test(_\w+)?)$")  # of the names of the tables that are delivered
+_MLFLOWS_TABLE = "eval_results_table"  # is so called whichever rows it holds
+SPLIT_ENDING = re.compile(r"_(train|validation|test(_\w+)?)$")  # of the names of the tables that are delivered
 
 
 def splits_of(paths: Collection[str]) -> list[str]:
-    """`train`, `val`, `test` or one such as `test_abroad` for each path, if they differ in nothing else."""
+    """`train`, `validation`, `test` or one such as `test_abroad` for each path, if they differ in nothing else."""
     differences = _differences([re.findall(r"[^\W_]+", path) for path in paths])
     splits = []
     for first, *rest in differences if all(differences) else ():
-        word = _SPLIT_WORD.fullmatch(first)
-        if not word or (rest and word.lastgroup != "test"):
+        split = SPLIT_WORDS.get(first.casefold())
+        if not split or (rest and split != TEST):
             return []
-        splits.append("_".join([str(word.lastgroup), *rest]))
+        splits.append("_".join([split, *rest]))
     return splits if len(set(splits)) == len(paths) else []
 
 
@@ -37,10 +36,10 @@ def _differences(paths: Sequence[list[str]]) -> list[list[str]]:
 
 def named_as_split(loaded: LoadedTable) -> LoadedTable:
     """Beside runs with splits, a run that logged only `preds_train.csv` must not be judged on it."""
-    words = list(_SPLIT_WORD.finditer(loaded.source.location.rpartition("/")[2]))
+    words = SPLIT_WORD.findall(loaded.source.location.rpartition("/")[2].replace(_MLFLOWS_TABLE, ""))
     if not words or SPLIT_ENDING.search(loaded.name):
         return loaded
-    ending = f"_{words[-1].lastgroup}"
+    ending = f"_{SPLIT_WORDS[words[-1].casefold()]}"
     return replace(loaded, name=loaded.name + ending, qualifiers=tuple(each + ending for each in loaded.qualifiers))
 
 

@@ -66,7 +66,7 @@ def test_artifacts_that_differ_in_a_split_s_name_are_its_splits(database, connec
         for rows, split in ((300, "train"), (100, "validation"), (200, "test")):
             evalreport.log_predictions(**binary(rows), artifact_file=path.format(split))
     found = {each.name: each.table.length for each in fetched(f"runs:/{run_id}")}
-    assert found == {"rf_train": 300, "rf_val": 100, "rf_test": 200}
+    assert found == {"rf_train": 300, "rf_validation": 100, "rf_test": 200}
 
 
 def test_a_run_with_only_training_rows_is_not_judged_beside_runs_with_splits(database, connect):
