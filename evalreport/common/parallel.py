@@ -1,8 +1,9 @@
 """Mapping on threads, with progress."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
@@ -15,6 +16,15 @@ CORES = min(os.cpu_count() or 1, 4)
 # Called with a stage's name, the steps done and the steps in all. The command draws its progress bar from it.
 progress: ContextVar[Callable[[str, int, int], None]] = ContextVar("progress", default=lambda *_: None)
 _in_worker: ContextVar[bool] = ContextVar("in_worker", default=False)
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    token = _in_worker.set(True)
+    try:
+        yield
+    finally:
+        _in_worker.reset(token)
 
 
 def threads_for(rows: int) -> int:

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from evalreport.common.parallel import progress
+from evalreport.common.parallel import on_one_thread, progress
 from evalreport.engines.batches import BatchReader
 from evalreport.engines.engine import Batch, Engine
 from evalreport.engines.merged.grid import Grid
@@ -71,7 +71,8 @@ class Passes:
         """Its result, unless that rests on a guess."""
         quiet = progress.set(lambda *_: None)
         try:
-            result = analyse()
+            with on_one_thread():  # it takes a second, and each further thread would take 100 MB
+                result = analyse()
         except Exception:  # guesses may fit neither each other nor the true totals; a real fault comes again
             if self._open:
                 return None

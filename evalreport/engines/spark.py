@@ -1,5 +1,6 @@
 """The Spark engine. It uses only DataFrame calls, so it works through Spark Connect too."""
 
+import io
 import os
 import pickle
 import sys
@@ -218,5 +219,5 @@ def _packed(partition: int, sums: Sums) -> pa.RecordBatch:
 def _unpacked(packs: Iterable[bytes]) -> Sums:
     total = Sums()
     for pack in packs:
-        total.merged(pickle.loads(pa.CompressedInputStream(pa.BufferReader(pack), "zstd").read()))
+        total.merged(pickle.load(io.BufferedReader(pa.CompressedInputStream(pa.BufferReader(pack), "zstd"))))
     return total

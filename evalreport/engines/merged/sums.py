@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,10 @@ import numpy as np
 from evalreport.common.arrays import Array
 
 Combine = Callable[[Any, Any], Any]
+
+
+def _in_place(combine: np.ufunc, total: Array, more: Array) -> Array:
+    return np.asarray(combine(total, more, out=total))
 
 
 class Sums:
@@ -49,7 +54,7 @@ class Sums:
 
     def _at(self, name: Hashable, combine: np.ufunc, empty: float, size: int, codes: Array, values: Any) -> None:
         if name not in self:
-            self.add(name, np.full(size, empty), combine)
+            self.add(name, np.full(size, empty), partial(_in_place, combine))
         combine.at(self[name], codes, values)
 
     def merged(self, other: "Sums") -> "Sums":
