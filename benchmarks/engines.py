@@ -138,7 +138,8 @@ def coverage(arguments):
     import evalreport
     from evalreport.engines import large, survey
 
-    survey.SAMPLED_ROWS, large.ALL_LEVELS = 1_000, 20_000  # so that tables this small are read in batches
+    # So that tables this small are read in batches.
+    survey.SAMPLED_ROWS, survey.MOST_VALUES, large.ALL_LEVELS = 1_000, 300, 20_000
     truths = {"roc_auc": NormalDist().cdf(0.5**0.5), "accuracy": NormalDist().cdf(0.5)}
     (WORK / "data").mkdir(parents=True, exist_ok=True)
     path, rows, random = WORK / "data" / "coverage.parquet", 20_000, np.random.default_rng(0)
@@ -154,6 +155,7 @@ def coverage(arguments):
             for engine, trials in seen.items():
                 options = {"score": ["old", "new"], "threshold": 0, "group": "ward", "metric": "roc_auc"}
                 found = evalreport.evaluate(path, engine=engine, **options).results
+                assert engine == "memory" or found.ranking_bound, "the sample held every row"
                 metrics, (gap,) = found.runs[0].metrics, found.leader_comparisons
                 covers = [metrics[key].low < value < metrics[key].high for key, value in truths.items()]
                 trials.append([*covers, gap.low < 0 < gap.high, gap.high - gap.low])
