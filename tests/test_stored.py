@@ -25,10 +25,10 @@ def holds(found, saved):
     return found == saved
 
 
-@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
-def test_a_report_of_version_1_opens_whole(task):
-    saved = json.loads((VERSION_1 / f"{task}.json").read_text("utf-8"))
-    report = evalreport.load(VERSION_1 / f"{task}.json")
+@pytest.mark.parametrize("path", sorted(VERSION_1.glob("*.json")), ids=lambda path: path.stem)
+def test_a_report_of_version_1_opens_whole(path):
+    saved = json.loads(path.read_text("utf-8"))
+    report = evalreport.load(path)
     assert holds(report.to_dict(), saved)
     assert saved["conclusion"]["headline"] in report.to_html()
     assert saved["conclusion"]["headline"] in report.to_markdown()
