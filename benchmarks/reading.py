@@ -1,4 +1,4 @@
-"""What the form of a file costs: each beside its plain twin. The figures of docs/files.md come from here.
+"""What the form of a file costs: each beside its plain twin. The figures are in docs/performance.md.
 
 python benchmarks/reading.py [ROWS]
 """

@@ -60,9 +60,12 @@ def with_sides(run):
     return binary(MILLION, run).assign(
         weight=random.lognormal(size=MILLION),
         day=np.datetime64("2026-01-01") + random.integers(365, size=MILLION),
-        patient=random.integers(200_000, size=MILLION),
         shop=pd.Categorical.from_codes(random.integers(50, size=MILLION), [f"shop {each}" for each in range(50)]),
     )
+
+
+def with_patients(run):
+    return binary(MILLION, run).assign(patient=np.random.default_rng(5).integers(200_000, size=MILLION))
 
 
 def with_words(run):
@@ -113,7 +116,7 @@ def wide_cases():
         "float32": (runs("float32", lambda run: binary(MILLION, run).astype({"y_score": "float32"})), {}),
         "200 unused columns": (runs("unused", with_unused), {}),
         "weights": (sides, {"weight": "weight"}),
-        "groups": (sides, {"group": "patient"}),
+        "groups": (runs("patients", with_patients), {"group": "patient"}),
         "50 slices": (sides, {"slice": "shop"}),
         "10 classes": (plain("multiclass", MILLION), {}),
         "10 classes, weights": (classes, {"weight": "weight"}),
@@ -165,12 +168,13 @@ def wide(command):
 
 def search(command):
     sliceline = environment("sliceline", "sliceline", "pandas", "pyarrow") / "python"
-    files = runs("features", with_features, 1)
-    plain_report, searched = medians([[command, *files, "-o", PAGE, *more] for more in ([], ["--slice", "auto"])], 3)
-    (peer,) = medians([[sliceline, HERE / "peers/with_sliceline.py", *files]], 1)
-    heading("30 columns of a million rows", "Command", "Peak memory")
-    for name, timing in {"the report alone": plain_report, "with `--slice auto`": searched, "sliceline": peer}.items():
-        row(name, f"{timing.seconds:.1f} s", f"{timing.megabytes:,.0f} MB")
+    heading("Rows of 30 columns", "The report alone", "With `--slice auto`", "sliceline")
+    for rows in (100 * THOUSAND, MILLION):
+        files = runs(f"features_{rows}", partial(with_features, rows=rows), 1)
+        timings = medians([[command, *files, "-o", PAGE, *more] for more in ([], ["--slice", "auto"])], 3)
+        if rows < MILLION:  # at a million rows, sliceline asks for an array of 44 GiB
+            timings += medians([[sliceline, HERE / "peers/with_sliceline.py", *files]], 1)
+        row(f"{rows:,}", *(f"{timing.seconds:.1f} s, {timing.megabytes:,.0f} MB" for timing in timings))
 
 
 def mlflow(command):
