@@ -82,7 +82,7 @@ def too_good(results: Measurements) -> Seen:
         for key in ("roc_auc", "mcc", "r2"):
             value = value_of(run, key) or 0.0
             if value >= 0.999 and run.rows >= 50 and not run.metrics[key].rough:
-                yield run, f"{run.name} is all but perfect: its {stated(results, key, value)}."
+                yield run, f"{run.name} is almost perfect: its {stated(results, key, value)}."
                 break
 
 
@@ -182,7 +182,7 @@ def duplicate_rows(results: Measurements) -> Seen:
             yield run, f"{run.name} holds {counted(run.duplicate_rows, 'row')} wholly identical to another, id and all."
 
 
-@CHECKS.finding("warning", "Check why. If those rows are not like the rest, the scores are too kind or too harsh.")
+@CHECKS.finding("warning", "Check why. If those rows are not like the rest, the scores are too high or too low.")
 def rows_dropped(results: Measurements) -> Seen:
     for run in results.runs:
         causes = {"without a truth": run.rows_without_truth, "that not every run predicts": run.rows_without_prediction}

@@ -49,7 +49,7 @@ def scale_of(columns: Sequence[Column], per_class: Sequence[Array]) -> Scale:
 
 
 def is_rating(confidence: Column) -> bool:
-    """Whether it mostly lies between 1 and 10, like an annotator's, and so is no probability in any unit."""
+    """Whether it mostly lies between 1 and 10, like a rating, and so is no probability in any unit."""
     numbers = confidence.numbers()
     return bool((numbers > 1 + ROUNDING).mean() > 0.5 and not (numbers > _TOP_RATING).any())
 
