@@ -85,3 +85,13 @@ def test_a_lead_too_small_to_print(key, values, tie):
 def test_two_values_without_noise_differ_surely_or_not_at_all():
     found = (unpaired_difference(METRICS["mae"], around(2, 0), around(other, 0), 0.95).p_value for other in (2, 3))
     assert list(found) == [1, 0]
+
+
+@pytest.mark.parametrize(("rows", "is_clear"), [(4, False), (5, True)])
+@pytest.mark.parametrize("lead", [0.3, -0.3])
+def test_a_few_rows_that_all_favour_one_run_may_be_luck(rows, is_clear, lead):
+    effects = Influence(np.linspace(-0.001, 0.001, rows))
+    new = Estimate(1 + lead, support=rows, influence=effects)
+    found = difference(METRICS["mae"], new, Estimate(1, support=rows, influence=Influence(np.zeros(rows))), 0.95)
+    assert found.p_value == 0.5**rows
+    assert min(abs(found.low), abs(found.high)) == pytest.approx(0.3 if is_clear else 0, abs=0.05)
