@@ -28,7 +28,8 @@ def as_numbers(values: Any) -> Any:
 def set_up(axes: Any, side: str, axis: Axis, values: Any, length: float, dated: bool) -> None:
     """Gives the `x` or `y` side of matplotlib's axes its scale, limits and ticks."""
     own, set_scale = getattr(axes, f"{side}axis"), getattr(axes, f"set_{side}scale")
-    values = values[np.isfinite(values)].clip(axis.low, axis.high)
+    least, most = -math.inf if axis.low is None else axis.low, math.inf if axis.high is None else axis.high
+    values = values[np.isfinite(values)].clip(least, most)
     values = np.append(values, [end for end in (axis.low, axis.high) if end is not None])
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
     linear_below = 0.0
