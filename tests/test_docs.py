@@ -66,7 +66,7 @@ def anchors(text):
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="there is no bash on PATH")
-@pytest.mark.parametrize("page", filter(examples, PAGES))
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)))
 def test_the_examples_run_and_print_what_is_shown(page):
     for (_, code, shown), printed in zip(examples(page), outputs_of(page), strict=True):
         assert not shown or shows(shown, printed), f"{code}\nnow prints:\n\n{printed}"

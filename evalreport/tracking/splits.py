@@ -15,10 +15,13 @@ SPLIT_ENDING = re.compile(r"_(train|validation|test(_\w+)?)$")  # of the names o
 def splits_of(paths: Collection[str]) -> list[str]:
     """`train`, `validation`, `test` or one such as `test_abroad` for each path, if they differ in nothing else."""
     differences = _differences([re.findall(r"[^\W_]+", path) for path in paths])
-    splits = []
+    splits: list[str] = []
+    spellings: dict[str, str] = {}
     for first, *rest in differences if all(differences) else ():
         split = SPLIT_WORDS.get(first.casefold())
         if not split or (rest and split != TEST):
+            return []
+        if spellings.setdefault(split, first) != first:  # of `test` and `holdout`, either may be the final one
             return []
         splits.append("_".join([split, *rest]))
     return splits if len(set(splits)) == len(paths) else []
